@@ -1,0 +1,140 @@
+// Everything that differs between DSH 0.1.0-rc.8 and 0.2.x. Features are detected; versions are never compared.
+
+import { randomUUID } from 'node:crypto'
+
+/** @import { Agent, ApprovalOutcome, Context, Execution, Session, UserMessage } from './dsh.d.ts' */
+/** @import { Message } from '../native/index.d.ts' */
+
+const SUMMARY_LENGTH = 120
+
+/**
+ * From 0.2 on a session can change its directory, so ask on every call.
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {string | undefined}
+ */
+export const sessionCwd = (ctx, session) => ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
+
+/** @param {Session} session */
+export const isSubagent = ({ header }) => header.origin === 'subagent' || (header.delegationDepth ?? 0) > 0
+
+/**
+ * The session of the person behind a subagent. A forked session also has a parent, but is its own root.
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {Session}
+ */
+export function rootSession(ctx, session) {
+  const parent = isSubagent(session) && ctx.get('sessions')?.get(session.header.parentSession)
+  return parent ? rootSession(ctx, parent) : session
+}
+
+/**
+ * The key of the root session's permission preset, since subagents lose a custom one.
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {string | undefined}
+ */
+export function currentPreset(ctx, session) {
+  const presets = ctx.get('permissionPresets')
+  const root = rootSession(ctx, session)
+  try {
+    return presets?.current(root)
+  } catch {
+    // rc.8 takes the event log, and throws on a session.
+    return presets.current(root.events)
+  }
+}
+
+/**
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {{ mode?: string, workspaceRoot?: string, additionalWritableRoots: string[] }}
+ */
+export function sandboxOf(ctx, session) {
+  const { mode, workspaceRoot, additionalWritableRoots = [] } = ctx.get('sandboxPolicy')?.resolve({ session }) ?? {}
+  return { mode, workspaceRoot, additionalWritableRoots: [...additionalWritableRoots] }
+}
+
+/**
+ * Asks the person behind a call. Under policy `never` DSH would report a refusal that nobody gave, and outside
+ * a turn it throws: both are `unavailable` here.
+ * @param {Context} ctx
+ * @param {Execution} exec
+ * @param {{ reason: string, displayReason?: Message, signal?: AbortSignal }} question
+ * @returns {Promise<ApprovalOutcome>}
+ */
+export async function askPerson(ctx, { agent: caller, name, callId, signal }, question) {
+  const approval = ctx.get('approval')
+  if (!caller || !approval) return 'unavailable'
+  const root = rootSession(ctx, caller.session)
+  /** @type {Agent | undefined} */
+  const agent = root === caller.session ? caller : ctx.get('agents')?.get(root.id)
+  if (!agent || approval.overrideOf(root) === 'never') return 'unavailable'
+  try {
+    return await approval.request({ agent, toolName: name, ...(agent === caller && { callId }), signal, ...question })
+  } catch {
+    return 'unavailable'
+  }
+}
+
+/**
+ * A user-role message in the form that both generations store and load again.
+ * @param {string} text
+ * @param {{ kind?: string, summary?: string }} [source]
+ * @returns {UserMessage}
+ */
+export function noticeMessage(text, { kind = 'dsh-safekeep', summary = text } = {}) {
+  const cut = summary.replaceAll('\n', ' ').slice(0, SUMMARY_LENGTH).toWellFormed()
+  return {
+    id: randomUUID(),
+    role: 'user',
+    content: [{ type: 'text', text }],
+    source: { kind, form: 'notice', summary: cut },
+  }
+}
+
+/**
+ * Calls `listener` with the id of each background job that ends.
+ * @param {Context} ctx
+ * @param {(jobId: string) => void} listener
+ */
+export function onJobDone(ctx, listener) {
+  ctx.inject(['jobs'], (scope) => {
+    const { jobs } = scope
+    /** @param {{ type: string, job: { id: string } }} event */
+    const onEvent = (event) => event.type === 'settled' && listener(event.job.id)
+    /** @param {{ id: string }} job */
+    const onDone = (job) => listener(job.id)
+    scope.effect(() => (jobs.events ? jobs.events.subscribe({ owners: 'all' }, onEvent) : jobs.onJobDone(onDone)))
+  })
+}
+
+/**
+ * @param {Context} ctx
+ * @param {string} jobId
+ * @param {Agent} agent
+ * @param {string} reason
+ */
+export function killJob(ctx, jobId, agent, reason) {
+  const jobs = ctx.get('jobs')
+  return jobs.kill(jobId, jobs.events ? agent.session.id : agent, reason)
+}
+
+/**
+ * Records files that we changed as seen by the caller's session, or the stock `edit` tool refuses them as stale.
+ * @param {Context} ctx
+ * @param {Pick<Execution, 'agent'>} exec
+ * @param {string[]} paths absolute
+ */
+export async function observeFiles(ctx, exec, paths) {
+  const fs = exec.agent?.ctx.get('fs') ?? ctx.get('fs')
+  if (!fs) return
+  const observe = async (/** @type {string} */ path) => {
+    const target = await fs.resolve(path)
+    const stat = await fs.stat(target)
+    ctx.emit('fs/observed', target, stat ? { kind: 'present', version: stat.version } : { kind: 'absent' }, exec)
+  }
+  // A file that cannot be observed only costs the agent a read.
+  await Promise.allSettled(paths.map(observe))
+}

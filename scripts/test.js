@@ -1,0 +1,11 @@
+// `npm test`: the linters, the type check and every test.
+
+import { run } from './run.js'
+
+run('cargo', ['fmt', '--all', '--check'])
+run('cargo', ['clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'])
+run('node', ['scripts/build.js'])
+run('node', ['scripts/typings.js', '--check'])
+run('npm', ['run', 'lint'])
+run('cargo', ['test', '--locked'])
+run('node', ['scripts/test-host.js'])

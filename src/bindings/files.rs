@@ -1,0 +1,1 @@
+//! The rows `fs-extra` and `brain-kit`.

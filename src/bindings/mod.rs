@@ -1,0 +1,48 @@
+//! The addon's exports. Nothing outside this module knows about Node.
+
+pub mod cleanup;
+pub mod files;
+pub mod review;
+pub mod settings;
+pub mod vault;
+
+use std::fmt::Display;
+
+use napi_derive::napi;
+
+use crate::messages::Text;
+
+/// A message in both languages.
+#[napi(object)]
+#[derive(Clone)]
+pub struct Message {
+    pub zh: String,
+    pub en: String,
+}
+
+impl From<Text> for Message {
+    fn from(Text { zh, en }: Text) -> Self {
+        Self { zh, en }
+    }
+}
+
+pub fn messages(texts: impl IntoIterator<Item = Text>) -> Vec<Message> {
+    texts.into_iter().map(Message::from).collect()
+}
+
+/// Runs disk work off the event loop. An error or a panic becomes a rejected promise.
+pub async fn blocking<T: Send + 'static, E: Display>(
+    work: impl FnOnce() -> Result<T, E> + Send + 'static,
+) -> napi::Result<T> {
+    tokio::task::spawn_blocking(|| work().map_err(js_error)).await.map_err(js_error)?
+}
+
+pub fn js_error(error: impl Display) -> napi::Error {
+    napi::Error::from_reason(error.to_string())
+}
+
+/// Runs the command line, and returns its exit code.
+#[napi(catch_unwind)]
+pub fn run_cli(args: Vec<String>) -> i32 {
+    crate::cli::run(args)
+}

@@ -1,0 +1,33 @@
+//! The settings that all rows share.
+
+use napi_derive::napi;
+use serde_json::Value;
+
+use super::{Message, blocking, messages};
+use crate::config::{RowConfig, Settings};
+
+/// Every row calls this first, since any of them may be the only one enabled.
+#[napi(catch_unwind)]
+pub fn use_data_dir(data_dir: String) {
+    Settings::change_current(|settings| settings.data_dir = data_dir.into());
+}
+
+/// Puts the config of the row `safekeep` in force, and returns a notice for each value it could not use.
+#[napi(catch_unwind)]
+pub fn apply_settings(config: Value) -> Vec<Message> {
+    let before = Settings::current();
+    let read = Settings::read_in(before.data_dir.clone(), &config);
+    Settings { cleanup_dir: before.cleanup_dir.clone(), ..read.config }.make_current();
+    messages(read.notices)
+}
+
+/// Keeps the config for the command line.
+#[napi]
+pub async fn save_settings(config: Value) -> napi::Result<()> {
+    blocking(move || Settings::save_config(&Settings::current().data_dir, &config)).await
+}
+
+#[napi(catch_unwind)]
+pub fn settings_schema() -> Value {
+    Settings::read(&Value::Null).schema
+}

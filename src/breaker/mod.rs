@@ -1,0 +1,1 @@
+//! Stops a command that is deleting files in bulk.

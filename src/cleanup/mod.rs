@@ -1,0 +1,1 @@
+//! Finds what an agent left behind at the end of a turn.

@@ -1,0 +1,7 @@
+//! Reading the rows' config, and the settings that all rows share.
+
+mod fields;
+mod settings;
+
+pub use fields::{Fields, Read, RowConfig};
+pub use settings::{Settings, default_data_dir};

@@ -1,0 +1,8 @@
+//! SQL, and the SQLite files that it changes.
+
+use crate::shell::{Invocation, Outcome};
+use crate::world::World;
+
+pub(super) fn run(_world: &mut World, _program: &str, _call: &Invocation) -> Option<Outcome> {
+    None
+}

@@ -1,0 +1,8 @@
+//! Programs that run other code: interpreters, package scripts and make.
+
+use crate::shell::{Invocation, Outcome};
+use crate::world::World;
+
+pub(super) fn run(_world: &mut World, _program: &str, _call: &Invocation) -> Option<Outcome> {
+    None
+}

@@ -1,0 +1,1 @@
+//! The file tools and their path policy.

@@ -1,0 +1,1 @@
+//! Reads repositories without running any of their hooks, filters or monitors.

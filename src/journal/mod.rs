@@ -1,0 +1,1 @@
+//! Logs that rotate and keep no secrets.

@@ -1,0 +1,38 @@
+//! Paths as users and shells spell them.
+
+use std::path::{Component, Path, PathBuf};
+
+use serde::Serializer;
+
+/// Replaces a leading `~` by `home`.
+pub fn expand_home(text: &str, home: &Path) -> PathBuf {
+    match text.strip_prefix('~') {
+        Some("") => home.to_owned(),
+        Some(rest) if rest.starts_with(['/', '\\']) => home.join(&rest[1..]),
+        _ => PathBuf::from(text),
+    }
+}
+
+/// Removes `.` and `..` without asking the disk, so links are not taken into account.
+pub fn normalize(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for component in path.components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(normal.pop()),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+/// The path as the file system resolves it. Trailing parts that do not exist are kept as written.
+pub fn real(path: &Path) -> PathBuf {
+    let resolved = |ancestor: &Path| Some(dunce::canonicalize(ancestor).ok()?.join(path.strip_prefix(ancestor).ok()?));
+    normalize(&path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned()))
+}
+
+/// For `#[serde(serialize_with)]`: serde's own way fails on a name that is not Unicode.
+pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.to_string_lossy())
+}

@@ -1,0 +1,1 @@
+//! Decides whether a command runs, is asked about or is refused.

@@ -1,0 +1,9 @@
+//! Follows powershell.
+
+use super::{Outcome, Process, Script};
+use crate::world::{DoubtKind, World};
+
+pub(super) fn run(world: &mut World, _edition: super::Shell, _script: &Script, _process: &mut Process) -> Outcome {
+    world.doubt(DoubtKind::Unparsed, text!(analysis::unparsed, language = "powershell"));
+    Outcome::unknown()
+}

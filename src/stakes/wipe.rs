@@ -1,0 +1,59 @@
+//! Deletions that are destructive whatever they measure and whatever a judge says.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::paths;
+use crate::world::World;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum WipeKind {
+    Drive,
+    Home,
+    Workspace,
+    Vault,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Wipe {
+    pub kind: WipeKind,
+    /// What the command removes or empties: the protected folder, or one that contains it.
+    #[serde(serialize_with = "crate::paths::serialize")]
+    pub path: PathBuf,
+}
+
+pub(super) fn find(world: &mut World) -> Vec<Wipe> {
+    if world.record.cleared.is_empty() && world.record.removed.is_empty() {
+        return Vec::new();
+    }
+    let workspace = paths::real(&world.request.workspace);
+    let protected = [
+        (WipeKind::Home, paths::real(Path::new(world.request.process.home().as_str()))),
+        (WipeKind::Workspace, workspace),
+        (WipeKind::Vault, paths::real(&world.settings.data_dir.join("vault"))),
+    ];
+    let mut cleared = std::mem::take(&mut world.record.cleared);
+    let parents: std::collections::BTreeSet<PathBuf> =
+        world.record.removed.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
+    cleared.extend(parents.into_iter().filter(|dir| world.swept_clean(dir)));
+
+    let mut wipes: Vec<Wipe> = Vec::new();
+    for path in cleared {
+        let holds = |(_, folder): &&(WipeKind, PathBuf)| folder.starts_with(&path);
+        let kind =
+            if is_drive(&path) { Some(WipeKind::Drive) } else { protected.iter().find(holds).map(|(kind, _)| *kind) };
+        if let Some(kind) = kind.filter(|_| !wipes.iter().any(|wipe| path.starts_with(&wipe.path))) {
+            wipes.push(Wipe { kind, path });
+        }
+    }
+    wipes
+}
+
+/// A root, or a Windows drive or macOS volume as a Unix system mounts it.
+fn is_drive(path: &Path) -> bool {
+    let Some(parent) = path.parent() else { return true };
+    let is_letter = path.file_name().is_some_and(|name| name.len() == 1);
+    parent == Path::new("/Volumes") || (parent == Path::new("/mnt") && is_letter)
+}
