@@ -1,0 +1,24 @@
+// Packs the plugin and installs the tarball with `dsh plugin add`, once for a whole test run.
+
+import { execFileSync } from 'node:child_process'
+import { mkdirSync, readdirSync } from 'node:fs'
+import { join } from 'node:path'
+import { root, run } from '../../scripts/run.js'
+import { DSH, hostEnvironment } from './run-host.js'
+
+const folder = process.env.SAFEKEEP_INSTALLED
+const env = hostEnvironment(folder)
+for (const dir of [env.HOME, env.TMPDIR]) mkdirSync(dir, { recursive: true })
+
+// pnpm, unlike some versions of npm, can be kept from running `prepare`, which would rebuild the addon.
+run('pnpm', ['pack', '--config.ignore-scripts=true', '--pack-gzip-level=1', '--pack-destination', folder], {
+  cwd: root,
+  stdio: ['ignore', 'ignore', 'inherit'],
+})
+const tarball = join(
+  folder,
+  readdirSync(folder).find((name) => name.endsWith('.tgz')),
+)
+for (const profile of ['headless', 'web']) {
+  execFileSync(process.execPath, [DSH, 'plugin', '--profile', profile, 'add', tarball], { env })
+}
