@@ -225,9 +225,7 @@ rules:
 
   - id: windows-storage
     programs: [format-volume, clear-disk, remove-partition, remove-virtualdisk, remove-storagepool]
-    when:
-      - '*'
-      - '-*'
+    when: ['']
     kind: device
     reason:
       zh: 会格式化或擦除磁盘、分区，其中的数据全部丢失

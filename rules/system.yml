@@ -72,9 +72,7 @@ rules:
 
   - id: recycle-bin
     programs: [clear-recyclebin]
-    when:
-      - '*'
-      - '-*'
+    when: ['']
     kind: device
     reason:
       zh: 会清空回收站
