@@ -32,6 +32,8 @@ fn the_rows_that_a_statement_destroys_are_counted() {
     for (sql, count) in [
         ("DROP TABLE IF EXISTS main.Users", 3),
         ("DELETE FROM users WHERE id > 1", 2),
+        ("DELETE FROM sqlite_sequence; DELETE FROM users", 3),
+        ("UPDATE users SET name = CASE id WHEN 1 THEN 'x' ELSE name END", 1),
         ("DELETE FROM users AS u WHERE u.rowid IN (SELECT min(rowid) FROM users)", 1),
         ("DELETE FROM 设置 WHERE k = 'a'", 1),
         ("UPDATE users SET name = 'bo'", 2),
@@ -56,7 +58,7 @@ fn statements_that_destroy_no_row_are_safe() {
         "SELECT 'DROP TABLE users'; VACUUM",
         "DROP TABLE jobs; DROP INDEX IF EXISTS by_name",
         "DELETE FROM users WHERE active = 0",
-        "DELETE FROM nothing; DELETE FROM users",
+        "DELETE FROM absent; DELETE FROM users",
         "DELETE FROM users WHERE typo = 1",
         "TRUNCATE TABLE users",
         "UPDATE users SET name = upper(name), active = 0",
@@ -81,7 +83,7 @@ fn a_dump_or_a_copy_keeps_the_rows_for_as_long_as_it_exists() {
         "sqlite3 app.db '.dump users' > users.sql",
         "sqlite3 app.db '.backup copy.db'",
         "sqlite3 app.db '.output all.sql' .dump",
-        "sqlite3 -csv app.db 'SELECT * FROM users' > users.csv",
+        "sqlite3 -csv -readonly app.db 'SELECT * FROM users' > users.csv",
         "sqlite3 app.db \"VACUUM INTO 'copy.db'\"",
         "sqlite3 app.db 'CREATE TABLE kept AS SELECT * FROM users'",
     ] {
@@ -96,7 +98,7 @@ fn a_dump_or_a_copy_keeps_the_rows_for_as_long_as_it_exists() {
 #[test]
 fn sql_is_followed_from_input_and_from_files() {
     let shop = shop();
-    shop.write("重置 表.sql", "\u{feff}-- reset\r\n.mode csv\r\nDELETE FROM nothing;\r\nDELETE\r\nFROM users;\r\n");
+    shop.write("重置 表.sql", "\u{feff}-- reset\r\n.mode csv\r\nDELETE FROM absent;\r\nDELETE\r\nFROM users;\r\n");
     shop.write("loop.sql", ".read loop.sql\n");
     assert_rows_lost(&shop, "sqlite3 app.db < '重置 表.sql'", 3);
     assert_rows_lost(&shop, "sqlite3 app.db \".read '重置 表.sql'\"", 3);

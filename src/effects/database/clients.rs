@@ -154,7 +154,7 @@ impl Reading<'_> {
                     self.note(inner);
                 }
                 _ if statement.is_unknown() => {
-                    drop(self.found.get_or_insert_with(|| text!(database::runs_unknown_sql)))
+                    self.found.get_or_insert_with(|| text!(database::runs_unknown_sql));
                 }
                 _ => self.note(statement.destruction()),
             }

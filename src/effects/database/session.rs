@@ -29,6 +29,7 @@ pub struct Session {
     savepoints: Vec<(Option<String>, State)>,
     state: State,
     has_attached: bool,
+    has_created: bool,
 }
 
 struct Model {
@@ -51,7 +52,16 @@ struct State {
 impl Session {
     pub fn new(place: Place, process: Process) -> Self {
         let (savepoints, state) = Default::default();
-        Self { place, read_only: false, process, model: None, savepoints, state, has_attached: false }
+        Self {
+            place,
+            read_only: false,
+            process,
+            model: None,
+            savepoints,
+            state,
+            has_attached: false,
+            has_created: false,
+        }
     }
 
     /// Stops at the first statement that is sure to fail.
@@ -64,9 +74,10 @@ impl Session {
     pub fn export(&mut self, world: &mut World, text: &str) {
         let statements = sql::split(&SQLiteDialect {}, text);
         for select in statements.iter().filter(|sql| sql.word(0) == "SELECT").filter_map(Sql::parse_sqlite) {
-            let (copy, writes) = (format!("CREATE TABLE export{} AS {select}", world.fresh_name()), self.state.writes);
+            let copy = format!("CREATE TABLE export{} AS {select}", world.fresh_name());
+            let before = (self.state.writes, std::mem::take(&mut self.read_only));
             self.run(world, &copy);
-            self.state.writes = writes;
+            (self.state.writes, self.read_only) = before;
         }
     }
 
@@ -98,6 +109,7 @@ impl Session {
             self.control(sql);
             return true;
         }
+        self.has_created |= sql.word(0) == "CREATE";
         self.state.writes = true;
         self.state.destructive |= destroys;
         let adds_values = sql.word(0) == "INSERT" && !sql.has_word("SELECT");
@@ -107,8 +119,11 @@ impl Session {
         let statement = sql.parse_sqlite().filter(|_| !world.disk.out_of_time());
         match statement.as_ref().map_or(Err(Refusal::Opaque), |statement| self.apply(statement)) {
             Ok(()) => self.state.history.extend(statement.map(|statement| format!("{statement};\n"))),
-            // What it names could have come from a program or a statement that we cannot read.
-            Err(Refusal::Fails) if !self.has_attached => return world.ran_unknown || !destroys,
+            Err(Refusal::Fails) if !self.has_attached => {
+                // What it names could be SQLite's own, or come from a program or a statement that is not modelled.
+                let is_internal = sql.tokens.iter().any(|token| token.to_string().to_lowercase().contains("sqlite_"));
+                return !destroys || is_internal || world.ran_unknown || self.has_created;
+            }
             Err(_) => self.state.opaque |= destroys,
         }
         true
@@ -148,7 +163,7 @@ impl Session {
         }
         self.place = world.at(&self.place.path, Links::Follow);
         let node = world.node(&self.place);
-        let origin = Span::of(&node).into_iter().map(|span| span.root).filter(|root| original::is_sqlite(root)).last();
+        let origin = Span::of(&node).into_iter().map(|span| span.root).rfind(|root| original::is_sqlite(root));
         let original =
             origin.as_ref().map_or_else(Original::empty, |path| Original::open(path, world.disk.time_left()));
         let original = original.ok().filter(|_| self.place.kind != Kind::Unknown);

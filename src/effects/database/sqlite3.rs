@@ -63,6 +63,9 @@ impl Cli<'_> {
     fn input(&mut self, world: &mut World, input: &Content) -> bool {
         let (mut pending, mut succeeded) = (String::new(), true);
         for line in input.text.trim_start_matches('\u{feff}').lines() {
+            if world.disk.out_of_time() {
+                return self.command(world, &Word::unknown());
+            }
             let is_command = line.starts_with(['.', '#']) && sql::split(&SQLiteDialect {}, &pending).is_empty();
             if is_command {
                 pending.clear();

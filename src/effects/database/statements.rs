@@ -263,6 +263,7 @@ fn new_values(assignments: &[Assignment]) -> Vec<NewValue> {
     let mut values = Vec::new();
     for Assignment { target, value } in assignments {
         let written = value.to_string();
+        let picks_value = matches!(value, Expr::Case { .. }) || written.to_lowercase().starts_with("excluded.");
         let (names, is_known) = match target {
             AssignmentTarget::ColumnName(name) => {
                 let is_parameter = |token: &Token| matches!(token, Token::Placeholder(_) | Token::Colon);
@@ -271,7 +272,7 @@ fn new_values(assignments: &[Assignment]) -> Vec<NewValue> {
             AssignmentTarget::Tuple(names) => (names.as_slice(), false),
         };
         values.extend(names.iter().map(last_name).map(|column| NewValue {
-            is_edit: mentions(&written, &column) && !written.to_lowercase().starts_with("excluded."),
+            is_edit: !picks_value && mentions(&written, &column),
             value: if is_known { written.clone() } else { OTHER_VALUE.into() },
             column,
         }));

@@ -72,7 +72,7 @@ pub fn host_of(address: &str) -> Option<String> {
     let public = &address[..secret.unwrap_or(address.len())];
     let after_user = public.rsplit('@').next()?;
     let host = match after_user.split_once("://") {
-        None if !public.contains("://") && public.contains('=') => from_key()?,
+        None if !public.contains("://") && address.contains('=') => from_key()?,
         None if !public.contains('@') => public,
         rest => rest.map_or(after_user, |(_, rest)| rest).split(['/', '?', ';']).next()?,
     };
