@@ -1,1 +1,239 @@
-//! The row `turn-cleanup`.
+//! The row `turn-cleanup`, and the ledger's answers for the web pages.
+
+use std::convert::Infallible;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use napi_derive::napi;
+use parking_lot::{Mutex, RwLock};
+use serde_json::Value;
+
+use super::files::SessionSandbox;
+use super::{Message, blocking, js_error, messages};
+use crate::cleanup::ledger::{Event, Ledger, answers, total};
+use crate::cleanup::{Activity, Caller, Claim, Cleanup, Config, SteerMode, TurnEnd};
+use crate::config::{RowConfig, Settings};
+
+/// Outlives the row, which DSH applies anew whenever its config is saved, even in the middle of a turn.
+static ACTIVITY: LazyLock<Mutex<Activity>> = LazyLock::new(Mutex::default);
+static LOADED: RwLock<Option<Arc<Cleanup>>> = RwLock::new(None);
+
+/// A person's session; for a subagent, the one that started it.
+#[napi(object)]
+pub struct CleanupSession {
+    pub id: String,
+    pub cwd: String,
+}
+
+#[napi(object)]
+pub struct CleanupTurn {
+    pub turn: u32,
+    pub sandbox: SessionSandbox,
+    /// This turn has had a notice, or was started by one.
+    pub had_notice: bool,
+    /// An earlier notice has not reached the model yet.
+    pub notice_queued: bool,
+    pub can_follow_up: bool,
+    pub headless: bool,
+}
+
+#[napi(object)]
+pub struct CleanupNotice {
+    pub text: String,
+    pub summary: String,
+    /// Whether it starts a new turn, rather than adding a step to this one.
+    pub follow_up: bool,
+}
+
+#[napi(object)]
+pub struct CleanupToolTexts {
+    pub description: String,
+    pub path: String,
+    pub bytes: String,
+}
+
+/// The result of `report_temp_cleanup`.
+#[napi(object)]
+pub struct CleanupReport {
+    pub accepted: u32,
+    pub ignored: u32,
+    pub bytes: f64,
+}
+
+/// The row under one config.
+#[napi]
+pub struct TurnCleanup {
+    cleanup: Arc<Cleanup>,
+    notices: Vec<Message>,
+}
+
+#[napi]
+impl TurnCleanup {
+    /// Puts the config in force.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: Value) -> Self {
+        let read = Config::read(&config);
+        Settings::change_current(|settings| settings.cleanup_dir = read.config.scratch.clone().unwrap_or_default());
+        let cleanup = Arc::new(Cleanup::new(read.config, &Settings::current(), &process_dir()));
+        *LOADED.write() = Some(cleanup.clone());
+        Self { cleanup, notices: messages(read.notices) }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn stop(&self) {
+        LOADED.write().take_if(|loaded| Arc::ptr_eq(loaded, &self.cleanup));
+    }
+
+    #[napi(getter, catch_unwind)]
+    pub fn enabled(&self) -> bool {
+        self.cleanup.config.enabled
+    }
+
+    /// One for each config value that was not used as written.
+    #[napi(getter, catch_unwind)]
+    pub fn notices(&self) -> Vec<Message> {
+        self.notices.clone()
+    }
+
+    /// The section for the system prompt.
+    #[napi(catch_unwind)]
+    pub fn guidance(&self) -> String {
+        self.cleanup.guidance()
+    }
+
+    #[napi]
+    pub async fn log_start(&self) -> napi::Result<()> {
+        self.run(|cleanup| cleanup.log_start(&process_dir())).await
+    }
+
+    /// `named` are the files that the call's arguments say it may write.
+    #[napi]
+    pub async fn begin_call(&self, session: CleanupSession, named: Vec<String>) -> napi::Result<()> {
+        let named: Vec<PathBuf> = named.into_iter().map(PathBuf::from).collect();
+        self.run(move |cleanup| ACTIVITY.lock().begin_call(&cleanup.config, &session.into(), &named)).await
+    }
+
+    #[napi]
+    pub async fn intend_write(&self, session: CleanupSession, path: String) -> napi::Result<()> {
+        self.run(move |_| ACTIVITY.lock().intend_write(&session.into(), Path::new(&path))).await
+    }
+
+    #[napi]
+    pub async fn end_call(&self, session: CleanupSession) -> napi::Result<()> {
+        self.run(|cleanup| ACTIVITY.lock().end_call(&cleanup.config, &session.into())).await
+    }
+
+    #[napi]
+    pub async fn finish_turn(&self, session: CleanupSession, turn: CleanupTurn) -> napi::Result<Option<CleanupNotice>> {
+        self.run(move |cleanup| {
+            let CleanupTurn { turn, sandbox, had_notice, notice_queued, can_follow_up, headless } = turn;
+            let (caller, sandbox) = (session.into(), sandbox.into());
+            let end = TurnEnd { caller, sandbox, turn, had_notice, notice_queued, can_follow_up, headless };
+            let notice = cleanup.finish_turn(&ACTIVITY, &Settings::current(), &end)?;
+            let follow_up = notice.mode == SteerMode::Followup;
+            Some(CleanupNotice { text: notice.text, summary: notice.summary, follow_up })
+        })
+        .await
+    }
+
+    /// For a turn that was cancelled or failed.
+    #[napi]
+    pub async fn abandon_turn(&self, session_id: String) -> napi::Result<()> {
+        self.run(move |cleanup| ACTIVITY.lock().abandon_turn(&cleanup.config, &session_id)).await
+    }
+
+    #[napi]
+    pub async fn forget(&self, session_id: String) -> napi::Result<()> {
+        self.run(move |_| ACTIVITY.lock().forget(&session_id)).await
+    }
+
+    #[napi(catch_unwind)]
+    pub fn tool_texts(&self) -> CleanupToolTexts {
+        CleanupToolTexts {
+            description: self.cleanup.say(text!(cleanup::tool_description)),
+            path: self.cleanup.say(text!(cleanup::tool_path)),
+            bytes: self.cleanup.say(text!(cleanup::tool_bytes)),
+        }
+    }
+
+    /// Runs `report_temp_cleanup` on arguments that nothing has checked.
+    #[napi]
+    pub async fn report(&self, session: Option<CleanupSession>, turn: u32, args: Value) -> napi::Result<CleanupReport> {
+        let Some(files) = args["files"].as_array().cloned() else {
+            return Err(js_error(self.cleanup.say(text!(cleanup::tool_bad_files))));
+        };
+        self.run(move |cleanup| {
+            let mut sizes = Vec::new();
+            if let Some(caller) = session.map(Caller::from) {
+                let claims = files.iter().filter_map(Claim::read);
+                sizes.extend(claims.filter_map(|claim| ACTIVITY.lock().claim_deleted(&caller, &claim)));
+                cleanup.log_report(&caller, turn, sizes.len(), total(sizes.clone()));
+            }
+            let (accepted, ignored) = (sizes.len() as u32, (files.len() - sizes.len()) as u32);
+            CleanupReport { accepted, ignored, bytes: total(sizes) as f64 }
+        })
+        .await
+    }
+
+    /// The result of `report_temp_cleanup` as the model reads it.
+    #[napi(catch_unwind)]
+    pub fn describe_report(&self, report: CleanupReport) -> String {
+        let CleanupReport { accepted, ignored, bytes } = report;
+        self.cleanup.say(text!(cleanup::tool_result, accepted = accepted, ignored = ignored, bytes = bytes as u64))
+    }
+}
+
+impl TurnCleanup {
+    async fn run<T: Send + 'static>(&self, work: impl FnOnce(&Cleanup) -> T + Send + 'static) -> napi::Result<T> {
+        let cleanup = self.cleanup.clone();
+        blocking(move || Ok::<_, Infallible>(work(&cleanup))).await
+    }
+}
+
+impl From<CleanupSession> for Caller {
+    fn from(session: CleanupSession) -> Self {
+        Self::new(session.id, Path::new(&session.cwd))
+    }
+}
+
+#[napi(catch_unwind)]
+pub fn cleanup_schema() -> Value {
+    Config::read(&Value::Null).schema
+}
+
+/// Whether the row is loaded and keeps a ledger. If not, the three functions that read it reject.
+#[napi(catch_unwind)]
+pub fn cleanup_stats_enabled() -> bool {
+    ledger().is_some()
+}
+
+/// The ledger's summary, of one session or of all.
+#[napi]
+pub async fn cleanup_summary(session_id: Option<String>) -> napi::Result<Value> {
+    answer(move |events| answers::summary(events, session_id.as_deref())).await
+}
+
+/// The record of one turn, or null.
+#[napi]
+pub async fn cleanup_turn_record(session_id: String, turn: u32) -> napi::Result<Value> {
+    answer(move |events| answers::turn_record(events, &session_id, turn)).await
+}
+
+/// Compliance for each local day that has an event, oldest first.
+#[napi]
+pub async fn cleanup_by_day(session_id: Option<String>) -> napi::Result<Value> {
+    answer(move |events| answers::by_day(events, session_id.as_deref(), &jiff::tz::TimeZone::system())).await
+}
+
+async fn answer(draw: impl FnOnce(&[Event]) -> Value + Send + 'static) -> napi::Result<Value> {
+    let ledger = ledger().ok_or_else(|| js_error(text!(cleanup::stats_off)))?;
+    blocking(move || ledger.events().map(|events| draw(&events))).await
+}
+
+fn ledger() -> Option<Ledger> {
+    LOADED.read().as_ref()?.ledger.clone()
+}
+
+fn process_dir() -> PathBuf {
+    std::env::current_dir().unwrap_or_default()
+}

@@ -1,0 +1,47 @@
+import assert from 'node:assert/strict'
+import { execFile } from 'node:child_process'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { test } from 'node:test'
+import { promisify } from 'node:util'
+import { loadNative } from '../../plugins/native.js'
+
+const TURNS = 15
+const LEAVE_FILES = `
+  import { writeFileSync } from 'node:fs'
+  import { loadNative } from ${JSON.stringify(new URL('../../plugins/native.js', import.meta.url).href)}
+  const native = loadNative()
+  native.useDataDir(process.cwd())
+  native.applySettings({ vault: false })
+  const cleanup = new native.TurnCleanup({})
+  const session = { id: process.argv[1], cwd: process.cwd() }
+  const sandbox = { cwd: session.cwd, additionalWritableRoots: [] }
+  for (let turn = 1; turn <= ${TURNS}; turn += 1) {
+    const file = 'tmp-' + session.id + turn
+    await cleanup.beginCall(session, [file])
+    writeFileSync(file, '')
+    await cleanup.endCall(session)
+    const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false }
+    await cleanup.finishTurn(session, { turn, sandbox, ...flags })
+  }`
+
+test("processes that share a ledger lose none of each other's events, and the pages can read them", async (t) => {
+  const cwd = mkdtempSync(join(tmpdir(), 'safekeep-ledger-'))
+  t.after(() => rmSync(cwd, { recursive: true }))
+  const leave = (id) => promisify(execFile)(process.execPath, ['--input-type=module', '-e', LEAVE_FILES, id], { cwd })
+  await Promise.all(['a', 'b', 'c', 'd'].map(leave))
+
+  const native = loadNative()
+  native.useDataDir(cwd)
+  const cleanup = new native.TurnCleanup({})
+  assert.equal((await native.cleanupSummary()).gates, 4 * TURNS)
+  assert.equal((await native.cleanupSummary('b')).remaining, TURNS - 1)
+  assert.equal((await native.cleanupTurnRecord('c', 3)).own, true)
+  assert.equal(await native.cleanupTurnRecord('c', 99), null)
+  assert.equal((await native.cleanupByDay('d'))[0].compliance, 0)
+
+  cleanup.stop()
+  assert.equal(native.cleanupStatsEnabled(), false)
+  await assert.rejects(native.cleanupSummary())
+})

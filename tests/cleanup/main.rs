@@ -1,0 +1,7 @@
+//! Turn cleanup on real folders, without DSH.
+
+mod backups;
+mod config;
+mod fixture;
+mod ledger;
+mod temps;
