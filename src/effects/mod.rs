@@ -1,31 +1,86 @@
 //! What programs do to data, a module per family.
 
+mod archives;
 mod args;
 pub mod database;
+mod downloads;
+pub mod escapes;
+mod files;
+mod find;
 pub mod git;
+mod inspect;
+mod rsync;
 pub mod rules;
 pub mod scripts;
+mod shells;
+pub mod test;
+mod text;
+mod transfer;
 pub mod windows;
+mod wrappers;
 
 pub use args::Args;
+pub use text::input_use;
 
-use crate::shell::{Invocation, Outcome, Output, Status};
-use crate::world::{Content, Kind, Links, World};
+use crate::shell::{HOLE, Invocation, Outcome, Output, Status};
+use crate::world::{Content, DoubtKind, Kind, Links, MAX_NESTING, World};
 
 /// Follows a call if `program` is one of the family's. `program` is as [`program_name`] gives it.
 type Family = fn(&mut World, &str, &Invocation) -> Option<Outcome>;
 
-const FAMILIES: &[Family] = &[git::run, scripts::run, windows::run, database::run, rules::run];
+const FAMILIES: &[Family] = &[
+    // Rules only add doubts, and see through interpreters themselves, so they go first.
+    rules::run,
+    shells::run_file,
+    inspect::run,
+    text::run,
+    files::run,
+    transfer::run,
+    find::run,
+    wrappers::run,
+    shells::run,
+    git::run,
+    archives::run,
+    rsync::run,
+    downloads::run,
+    scripts::run,
+    windows::run,
+    database::run,
+];
 
 /// Follows one program call.
 pub fn run(world: &mut World, call: &Invocation) -> Outcome {
     let program = program_name(&call.words[0]);
-    let outcome =
-        FAMILIES.iter().find_map(|family| family(world, &program, call)).unwrap_or_else(|| unknown(world, call));
+    if program.contains(HOLE) {
+        world.doubt(DoubtKind::UnknownCode, text!(analysis::unknown_code));
+        return unknown(world, call);
+    }
+    if world.call_depth >= MAX_NESTING {
+        world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+        return Outcome::unknown();
+    }
+    world.call_depth += 1;
+    let modelled = FAMILIES.iter().find_map(|family| family(world, &program, call));
+    world.call_depth -= 1;
+    let outcome = modelled.unwrap_or_else(|| unknown(world, call));
     if !outcome.read_only {
         world.may_write();
     }
     outcome
+}
+
+/// Follows the calls that one program makes, and joins their output.
+fn run_each(world: &mut World, calls: impl IntoIterator<Item = Invocation>) -> Outcome {
+    let mut all = Outcome::quiet(true).read_only();
+    for call in calls {
+        if !world.step() {
+            return Outcome::unknown();
+        }
+        let outcome = run(world, &call);
+        all.status = all.status.and(outcome.status);
+        all.stdout.append(outcome.stdout);
+    }
+    all
 }
 
 /// Without its folder and its Windows extension, in lower case.

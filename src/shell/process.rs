@@ -46,6 +46,10 @@ impl Environment {
         self.variables.get(self.spelling(name)).cloned().or_else(|| self.open.then(Word::unknown))
     }
 
+    pub fn contains(&self, name: &str) -> bool {
+        self.variables.contains_key(self.spelling(name))
+    }
+
     pub fn set(&mut self, name: &str, value: Word) {
         let name = self.spelling(name).to_owned();
         Arc::make_mut(&mut self.variables).insert(name, value);

@@ -4,9 +4,9 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Content, Doubt, DoubtKind, EffectKind, Kind, Links, Node, Place, Span, World};
+use super::{Content, Doubt, DoubtKind, EffectKind, Kind, Links, MAX_SCRIPT_BYTES, Node, Place, Span, World};
 use crate::shell::pattern::{self, Pattern};
-use crate::shell::{HOLE, Status};
+use crate::shell::{HOLE, Process, Status, Word};
 
 impl World<'_> {
     /// Removes a file, a link, or a folder with everything in it.
@@ -78,6 +78,26 @@ impl World<'_> {
             content.append(more);
             content
         })
+    }
+
+    /// Adds a program's output to a file that was opened for it, which has been recorded already.
+    pub fn fill(&mut self, file: &Path, output: Content) {
+        if let Some(Node::File(content)) = self.overlay.get(file) {
+            let mut content = Rc::unwrap_or_clone(content);
+            content.append(output);
+            self.overlay.set(file, Some(Node::File(Rc::new(content))));
+        }
+    }
+
+    /// Puts `node` under a new name in the temp folder, and returns its path.
+    pub fn temporary(&mut self, process: &Process, node: Node) -> Word {
+        let folder = process.env.get("TMPDIR").filter(|dir| dir.is_known() && !dir.is_empty());
+        let path = folder
+            .map_or_else(std::env::temp_dir, |dir| self.join(process, &dir))
+            .join(format!("tmp.{}", self.fresh_name()));
+        let place = self.at(&path, Links::Keep);
+        self.overlay.set(&place.path, Some(node));
+        place.word()
     }
 
     /// Changes a file in a way that keeps its content, as `sed -i` or a formatter does.
@@ -170,11 +190,18 @@ impl World<'_> {
                 })
             }
             (Kind::Dir, Kind::File | Kind::Link) | (_, Kind::Dir) => Status::Failure,
+            _ if self.same_bytes(&node, to) => Status::Success,
             _ => {
                 self.note_effect(EffectKind::Copy, format!("{} → {}", from.word(), to.word()));
                 self.arrive(to, if from.kind == Kind::Special { Node::File(Rc::new(Content::unknown())) } else { node })
             }
         }
+    }
+
+    /// Copying over an identical file, as a repeated backup does, changes nothing.
+    fn same_bytes(&mut self, source: &Node, to: &Place) -> bool {
+        let (Node::Disk(source), Some(Node::Disk(target))) = (source, self.node(to)) else { return false };
+        self.disk.read(&target, MAX_SCRIPT_BYTES).is_some_and(|old| self.disk.read(source, old.len()) == Some(old))
     }
 
     fn arrive(&mut self, to: &Place, node: Node) -> Status {

@@ -75,10 +75,15 @@ impl World<'_> {
             return Place { path: process.cwd.clone(), kind: Kind::Unreachable };
         }
         // An unknown beginning could make the path absolute.
-        let path = if name.starts_with(HOLE) { PathBuf::from(name) } else { process.cwd.join(name) };
+        let path = if name.starts_with(HOLE) { PathBuf::from(name) } else { self.join(process, name) };
         let names_folder = name.ends_with('/') || name.ends_with("/.");
         let place = self.at(&path, if names_folder { Links::Follow } else { links });
         if names_folder && place.kind == Kind::File { Place { kind: Kind::Unreachable, ..place } } else { place }
+    }
+
+    /// The absolute path that `name` spells, links not yet resolved.
+    pub fn join(&self, process: &Process, name: &str) -> PathBuf {
+        process.cwd.join(name)
     }
 
     /// Resolves an absolute path.

@@ -52,6 +52,8 @@ pub struct World<'a> {
     pub repositories: Repositories,
     /// A program that we cannot read has run, so files may exist that the overlay lacks.
     pub ran_unknown: bool,
+    /// How many programs deep the current one was started.
+    pub call_depth: usize,
     pub record: Record,
     overlay: overlay::Overlay,
     pass: Pass,
@@ -63,6 +65,9 @@ pub struct World<'a> {
     exempt: bool,
     swept: HashSet<PathBuf>,
 }
+
+/// The statement that started a script, and whether it was exempt.
+pub struct Caller(Statement, bool);
 
 struct ScriptFrame {
     allowed: Vec<Range<usize>>,
@@ -77,6 +82,7 @@ impl<'a> World<'a> {
             disk: Disk::new(Instant::now() + settings.measure_time, settings.measure_entries),
             repositories: Repositories::default(),
             ran_unknown: false,
+            call_depth: 0,
             record: Record::default(),
             overlay: overlay::Overlay::default(),
             pass,
@@ -121,27 +127,34 @@ impl<'a> World<'a> {
 
     /// Follows a script in any language, within the limits of size and depth.
     pub fn enter_script(&mut self, text: &str, follow: impl FnOnce(&mut Self) -> Outcome) -> Outcome {
+        let Some(caller) = self.begin_script(text) else { return Outcome::unknown() };
+        let outcome = follow(self);
+        self.end_script(caller);
+        outcome
+    }
+
+    /// The first half of [`Self::enter_script`], for a shell that holds the world itself. `None` past a limit.
+    pub fn begin_script(&mut self, text: &str) -> Option<Caller> {
         if text.len() > MAX_SCRIPT_BYTES {
-            self.doubt(
-                DoubtKind::Limit,
-                text!(analysis::too_long, limit = bytesize::ByteSize(MAX_SCRIPT_BYTES as u64)),
-            );
-            return Outcome::unknown();
+            let limit = bytesize::ByteSize(MAX_SCRIPT_BYTES as u64);
+            self.doubt(DoubtKind::Limit, text!(analysis::too_long, limit = limit));
+            return None;
         }
         if self.scripts.len() > MAX_SCRIPT_DEPTH {
             self.doubt(DoubtKind::Limit, text!(analysis::scripts_too_deep, limit = MAX_SCRIPT_DEPTH));
-            return Outcome::unknown();
+            return None;
         }
         if !self.scripts.is_empty() && !self.step() {
-            return Outcome::unknown();
+            return None;
         }
         let allowed = self.request.allowed.map(|find| find(text)).unwrap_or_default();
-        let caller = (self.statement.clone(), self.exempt);
         self.scripts.push(ScriptFrame { allowed, called_by_exempt: self.exempt });
-        let outcome = follow(self);
+        Some(Caller(self.statement.clone(), self.exempt))
+    }
+
+    pub fn end_script(&mut self, caller: Caller) {
         self.scripts.pop();
-        (self.statement, self.exempt) = caller;
-        outcome
+        Caller(self.statement, self.exempt) = caller;
     }
 
     /// Names the simple command that the next effects belong to. `span` is in bytes of the current script.
