@@ -196,6 +196,11 @@ impl From<CleanupSession> for Caller {
     }
 }
 
+/// For review: whether a notice told the root session to delete the file at the resolved `path`, as it is now.
+pub fn was_listed(session: &str, path: &Path) -> bool {
+    ACTIVITY.lock().was_listed(session, path)
+}
+
 #[napi(catch_unwind)]
 pub fn cleanup_schema() -> Value {
     Config::read(&Value::Null).schema

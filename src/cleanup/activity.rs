@@ -32,12 +32,15 @@ pub(super) struct Session {
     intents: HashMap<PathBuf, Option<Stamp>>,
     pub turn: Turn,
     /// Named in a notice, which happens once for each file.
-    pub listed: BTreeSet<PathBuf>,
+    pub listed: Listed,
     /// The turn that last pruned, and how many files.
     pub pruned: (u32, usize),
     /// Whether the ledger is known to hold nothing of this session that awaits its check.
     pub verified: bool,
 }
+
+/// Files as they were when a notice named them.
+pub(super) type Listed = HashMap<PathBuf, Option<Stamp>>;
 
 /// What has happened since the last check.
 #[derive(Default)]
@@ -103,6 +106,12 @@ impl Activity {
         let Some(Session { turn, workspace, .. }) = self.sessions.get_mut(session) else { return };
         turn.own.retain(|path, _| config.is_scratch(workspace, path));
         turn.written.clear();
+    }
+
+    /// Whether a notice told the session to delete this file, and it has not changed since.
+    pub fn was_listed(&self, session: &str, path: &Path) -> bool {
+        let listed = self.sessions.get(session).and_then(|session| *session.listed.get(path)?);
+        listed.is_some() && listed == Stamp::of(path)
     }
 
     pub fn forget(&mut self, session: &str) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
 
-use super::activity::Turn;
+use super::activity::{Listed, Turn};
 use super::backups::{self, Family};
 use super::ledger::{Event, Kind, Removed};
 use super::prune::Pruning;
@@ -53,7 +53,7 @@ impl Cleanup {
             let pruned = if session.pruned.0 == *number { session.pruned.1 } else { 0 };
             (turn, std::mem::take(&mut session.listed), pruned, session.verified)
         };
-        turn.deleted.retain(|path, _| !listed.contains(path) && is_gone(path) == Some(true));
+        turn.deleted.retain(|path, _| !listed.contains_key(path) && is_gone(path) == Some(true));
 
         let left = self.find_leftovers(settings, end, &turn, &listed, pruned);
         self.log_pruning(caller, *number, &left.pruning);
@@ -68,7 +68,7 @@ impl Cleanup {
         let event = self.event(end, mode, &turn, &left.pruning).listing(temps, backups);
         let verified = self.keep_ledger(end, event, verified);
 
-        listed.extend(left.temps.into_iter().chain(left.backups));
+        listed.extend(left.temps.iter().chain(&left.backups).map(|path| (path.clone(), Stamp::of(path))));
         let mut activity = activity.lock();
         let session = activity.session(caller);
         session.listed = listed;
@@ -82,7 +82,7 @@ impl Cleanup {
         settings: &Settings,
         end: &TurnEnd,
         turn: &Turn,
-        listed: &BTreeSet<PathBuf>,
+        listed: &Listed,
         pruned: usize,
     ) -> Leftovers {
         let (config, workspace) = (&self.config, &end.caller.workspace);
@@ -112,7 +112,7 @@ impl Cleanup {
             let excess: Vec<(&Path, &Path)> = backups.iter().map(|path| (path.as_path(), originals[path])).collect();
             pruning = self.prune(settings, end, &excess, config.retention.max_prune.saturating_sub(pruned));
         }
-        backups.retain(|path| !pruning.deleted.contains_key(path) && !listed.contains(path));
+        backups.retain(|path| !pruning.deleted.contains_key(path) && !listed.contains_key(path));
         Leftovers { temps, backups, pruning }
     }
 

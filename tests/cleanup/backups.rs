@@ -25,6 +25,18 @@ fn the_oldest_by_time_are_in_excess_whatever_their_names_say() {
 }
 
 #[test]
+fn a_listed_backup_is_cleared_for_deletion_until_it_changes() {
+    let project = retaining(json!({ "keep": 1 }));
+    project.put_in_order(&["a.bak-1", "a.bak-2"]);
+    project.write(&["a"]);
+    project.listed();
+    let was_listed = |session, name| project.activity.lock().was_listed(session, &project.path(name));
+    assert!(was_listed("one", "a.bak-1") && !was_listed("one", "a.bak-2") && !was_listed("two", "a.bak-1"));
+    project.put("a.bak-1", "the user's notes");
+    assert!(!was_listed("one", "a.bak-1"));
+}
+
+#[test]
 fn with_equal_times_the_newest_names_stay() {
     let project = retaining(json!({ "keep": 2 }));
     for name in
