@@ -231,7 +231,7 @@ impl<'a> Search<'a> {
                     .ok()?
                     .to_zoned_datetime(jiff::tz::TimeZone::system())
                     .ok()?;
-                Some(world.modified(place)? > SystemTime::from(moment))
+                Some(world.modified(place)? > SystemTime::try_from(moment.timestamp()).ok()?)
             }
             "-regex" | "-iregex" => {
                 let extended = self
