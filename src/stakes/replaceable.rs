@@ -266,10 +266,11 @@ fn lower_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
 }
 
-/// Outside a repository, only a manifest beside an output folder shows that a build made it.
+/// Outside a repository it takes a manifest beside the folder, and a name that people do not keep sources under.
 fn is_built(dir: &Path) -> bool {
-    !matches!(lower_name(dir).as_str(), "bin" | "vendor")
-        && MANIFESTS.iter().any(|name| dir.with_file_name(name).exists())
+    let ambiguous = matches!(lower_name(dir).as_str(), "bin" | "build" | "out" | "vendor");
+    dir.join("CMakeCache.txt").exists()
+        || (!ambiguous && MANIFESTS.iter().any(|name| dir.with_file_name(name).exists()))
 }
 
 fn holds_packages(dir: &Path) -> bool {

@@ -89,6 +89,11 @@ impl World<'_> {
         }
     }
 
+    /// Changes the overlay and records nothing, for a program that accounts for its own losses.
+    pub fn set_unrecorded(&mut self, place: &Place, node: Option<Node>) {
+        self.overlay.set(&place.path, node);
+    }
+
     /// Puts `node` under a new name in the temp folder, and returns its path.
     pub fn temporary(&mut self, process: &Process, node: Node) -> Word {
         let folder = process.env.get("TMPDIR").filter(|dir| dir.is_known() && !dir.is_empty());
@@ -114,7 +119,7 @@ impl World<'_> {
         }
         self.note_effect(if file.kind == Kind::Missing { EffectKind::Create } else { EffectKind::Edit }, file.word());
         // Nothing is lost, but the checkpoint needs the resolved path.
-        if !self.may_look() || !matches!(file.kind, Kind::File | Kind::Missing) {
+        if !self.may_look_locally() || !matches!(file.kind, Kind::File | Kind::Missing) {
             return file.is(Kind::Special).into();
         }
         self.note_target(file);

@@ -76,6 +76,9 @@ impl World<'_> {
         }
         // An unknown beginning could make the path absolute.
         let path = if name.starts_with(HOLE) { PathBuf::from(name) } else { self.join(process, name) };
+        // A directory that was moved or removed under a process still has a parent.
+        let orphaned = name.starts_with("../") && self.at(&process.cwd, Links::Follow).exists() == Some(false);
+        let path = if orphaned { paths::normalize(&path) } else { path };
         let names_folder = name.ends_with('/') || name.ends_with("/.");
         let place = self.at(&path, if names_folder { Links::Follow } else { links });
         if names_folder && place.kind == Kind::File { Place { kind: Kind::Unreachable, ..place } } else { place }
@@ -261,7 +264,7 @@ impl World<'_> {
 
     /// The text of a file that is about to be run. It may have holes, if the command itself wrote it.
     pub fn read_script(&mut self, file: &Place) -> ScriptFile {
-        if !self.may_look() {
+        if !self.may_look_locally() {
             return ScriptFile::Opaque;
         }
         if file.is(Kind::File) == Some(false) {

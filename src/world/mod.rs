@@ -42,6 +42,8 @@ const MAX_STEPS: u32 = 100_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
     Screen,
+    /// Screens a command that runs on another machine, where only a destructive effect is worth halting for.
+    ScreenElsewhere,
     Measure,
 }
 
@@ -101,13 +103,18 @@ impl<'a> World<'a> {
     }
 
     pub fn screening(&self) -> bool {
-        self.pass == Pass::Screen
+        self.pass != Pass::Measure
     }
 
     /// For a program that is about to need the disk. While screening this halts the pass and is false.
     pub fn may_look(&mut self) -> bool {
         self.halted |= self.screening();
         !self.screening()
+    }
+
+    /// The same for a look that may turn out harmless, such as reading a script.
+    fn may_look_locally(&mut self) -> bool {
+        self.pass != Pass::ScreenElsewhere && self.may_look()
     }
 
     /// Once halted, a shell stops: the pass will be thrown away.

@@ -3,8 +3,13 @@
 mod bash;
 mod cmd;
 mod database;
+#[cfg(unix)]
+mod expansion;
 mod fixture;
 mod git;
+mod limits;
 mod powershell;
+mod programs;
 mod rules;
 mod scripts;
+mod stakes;

@@ -231,12 +231,7 @@ impl Session {
 
     /// Changes the overlay and records nothing: the file is neither deleted nor overwritten as a whole.
     fn set_node(&mut self, world: &mut World, node: Option<Node>) {
-        let record = std::mem::take(&mut world.record);
-        match node {
-            Some(node) => world.replace(&self.place, node),
-            None => world.remove_file(&self.place),
-        };
-        world.record = record;
+        world.set_unrecorded(&self.place, node);
         self.place = world.at(&self.place.path, Links::Follow);
     }
 }

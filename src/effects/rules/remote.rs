@@ -68,7 +68,7 @@ fn follow(world: &mut World, call: &Invocation, host: &Word, command: impl FnOnc
     let workspace = world.request.workspace.join(HOLE.to_string());
     let too_far = workspace.to_string_lossy().matches(HOLE).count() > MAX_HOPS;
     let request = Request { command: "", shell: Shell::Bash, process: process.clone(), workspace, allowed: None };
-    let mut there = World::new(&request, world.settings, Pass::Screen);
+    let mut there = World::new(&request, world.settings, Pass::ScreenElsewhere);
     if !too_far && world.step() {
         command(&mut there, process);
     }
