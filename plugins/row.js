@@ -7,6 +7,15 @@ import { notify } from './notices.js'
 /** @import { Context, Dynamic, Tool } from './dsh.d.ts' */
 /** @import { Native } from './native.js' */
 
+/** @type {Set<{ row: string }>} */
+const running = new Set()
+
+/**
+ * Whether a row is enabled and has started. Without `safekeep` there is no vault, whatever the addon's settings say.
+ * @param {string} row
+ */
+export const isRunning = (row) => [...running].some((entry) => entry.row === row)
+
 /**
  * Makes a row's `apply`. A failure in `start` becomes a notice.
  * @param {string} row
@@ -20,6 +29,11 @@ export function defineRow(row, start) {
       const dataDir = ctx.get('dshHomePath')?.('safekeep')
       if (dataDir) native.useDataDir(dataDir)
       await start(ctx, native, JSON.parse(JSON.stringify(config ?? {})))
+      ctx.effect(() => {
+        const entry = { row }
+        running.add(entry)
+        return () => running.delete(entry)
+      })
     } catch (error) {
       const failure = describeFailure(error)
       notify(ctx, error instanceof AddonError ? failure : message('row_failed', { row, cause: failure }))

@@ -68,14 +68,16 @@ pub fn analyse(request: &Request, settings: &Settings) -> Analysis {
     })
 }
 
-/// Measures removing `path` for good, as the file tools would.
-pub fn analyse_removal(path: &std::path::Path, workspace: PathBuf, settings: &Settings) -> Analysis {
+/// Measures removing `paths` for good, as the file tools would.
+pub fn analyse_removal(paths: &[PathBuf], workspace: PathBuf, settings: &Settings) -> Analysis {
     let process = Process::inherited(workspace.clone());
     let request = Request { command: "", shell: Shell::Bash, process: process.clone(), workspace, allowed: None };
     on_deep_stack(|| {
         let mut world = World::new(&request, settings, Pass::Measure);
-        let place = world.at(path, crate::world::Links::Keep);
-        world.remove(&place);
+        for path in paths {
+            let place = world.at(path, crate::world::Links::Keep);
+            world.remove(&place);
+        }
         conclude(world, process)
     })
 }

@@ -32,6 +32,13 @@ pub fn real(path: &Path) -> PathBuf {
     normalize(&path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned()))
 }
 
+/// A root, or a Windows drive or macOS volume as a Unix system mounts it.
+pub fn is_drive(path: &Path) -> bool {
+    let Some(parent) = path.parent() else { return true };
+    let is_letter = path.file_name().is_some_and(|name| name.len() == 1);
+    parent == Path::new("/Volumes") || (parent == Path::new("/mnt") && is_letter)
+}
+
 /// For `#[serde(serialize_with)]`: serde's own way fails on a name that is not Unicode.
 pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&path.to_string_lossy())

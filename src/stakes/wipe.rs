@@ -42,18 +42,14 @@ pub(super) fn find(world: &mut World) -> Vec<Wipe> {
     let mut wipes: Vec<Wipe> = Vec::new();
     for path in cleared {
         let holds = |(_, folder): &&(WipeKind, PathBuf)| folder.starts_with(&path);
-        let kind =
-            if is_drive(&path) { Some(WipeKind::Drive) } else { protected.iter().find(holds).map(|(kind, _)| *kind) };
+        let kind = if paths::is_drive(&path) {
+            Some(WipeKind::Drive)
+        } else {
+            protected.iter().find(holds).map(|(kind, _)| *kind)
+        };
         if let Some(kind) = kind.filter(|_| !wipes.iter().any(|wipe| path.starts_with(&wipe.path))) {
             wipes.push(Wipe { kind, path });
         }
     }
     wipes
-}
-
-/// A root, or a Windows drive or macOS volume as a Unix system mounts it.
-fn is_drive(path: &Path) -> bool {
-    let Some(parent) = path.parent() else { return true };
-    let is_letter = path.file_name().is_some_and(|name| name.len() == 1);
-    parent == Path::new("/Volumes") || (parent == Path::new("/mnt") && is_letter)
 }
