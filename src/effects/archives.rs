@@ -45,7 +45,10 @@ fn any_matches(patterns: &[Word], name: &str) -> bool {
 /// The places that go into an archive, and whether every name was found.
 fn gather(world: &mut World, call: &Invocation, names: &[Word], excluded: &[Word]) -> (Vec<Place>, Status) {
     let (mut members, mut status) = (Vec::new(), Status::Success);
-    for name in names.iter().filter(|name| !any_matches(excluded, name)) {
+    for (index, name) in names.iter().filter(|name| !any_matches(excluded, name)).enumerate() {
+        if world.gives_up_at(index) {
+            return (members, Status::Unknown);
+        }
         let place = world.find(&call.process, name, Links::Keep);
         status = status.and(place.exists().into());
         if excluded.is_empty() || place.kind != Kind::Dir {

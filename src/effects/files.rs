@@ -64,10 +64,15 @@ pub(super) fn each<'a>(
     links: Links,
     mut act: impl FnMut(&mut World<'a>, &Place) -> Status,
 ) -> Status {
-    names.iter().fold(Status::Success, |status, name| {
+    let mut status = Status::Success;
+    for (index, name) in names.iter().enumerate() {
+        if world.gives_up_at(index) {
+            return act(world, &Place { path: Word::unknown().0.into(), kind: Kind::Unknown });
+        }
         let place = world.find(&call.process, name, links);
-        status.and(act(world, &place))
-    })
+        status = status.and(act(world, &place));
+    }
+    status
 }
 
 /// Whether a prompt would get a yes. An agent's commands have no terminal, so only piped input can give one.

@@ -18,7 +18,13 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
     }
     let transfer = Transfer { program, call, args: &args };
     let status = transfer.pairs(world).map_or(Status::Failure, |pairs| {
-        pairs.iter().fold(Status::Success, |status, (source, target)| status.and(transfer.one(world, source, target)))
+        pairs.iter().fold(Status::Success, |status, (source, target)| {
+            status.and(if pairs.len() == 1 || world.step() {
+                transfer.one(world, source, target)
+            } else {
+                Status::Unknown
+            })
+        })
     });
     Some(Outcome::quiet(status))
 }

@@ -8,6 +8,9 @@ use super::{Content, Doubt, DoubtKind, EffectKind, Kind, Links, MAX_SCRIPT_BYTES
 use crate::shell::pattern::{self, Pattern};
 use crate::shell::{HOLE, Process, Status, Word};
 
+/// Each narrowed doubt is measured by itself, so further ones simply stand.
+const MAX_NARROWED: usize = 64;
+
 impl World<'_> {
     /// Removes a file, a link, or a folder with everything in it.
     pub fn remove(&mut self, place: &Place) -> Status {
@@ -280,7 +283,8 @@ impl World<'_> {
             _ => text!(analysis::unknown_target, path = shown),
         };
         self.may_write();
-        match self.may_look().then(|| self.candidates(place)).flatten() {
+        let worth_narrowing = self.may_look() && self.record.narrowed.len() < MAX_NARROWED;
+        match worth_narrowing.then(|| self.candidates(place)).flatten() {
             Some(_) if self.exempt => {}
             Some(candidates) => {
                 self.record.targets.extend(Span::of(&candidates).into_iter().map(|span| span.root));

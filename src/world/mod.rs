@@ -38,6 +38,7 @@ pub const MAX_SCRIPT_DEPTH: usize = 12;
 pub const MAX_NESTING: usize = 128;
 /// Loop rounds, function calls and scripts, over one whole command.
 const MAX_STEPS: u32 = 100_000;
+const OPERANDS_PAST_DEADLINE: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
@@ -130,6 +131,11 @@ impl<'a> World<'a> {
             self.doubt(DoubtKind::Limit, text!(analysis::too_many_steps));
         }
         affordable && !self.halted
+    }
+
+    /// Whether to leave the rest of a list of operands unknown. One as short as people write is always finished.
+    pub fn gives_up_at(&self, index: usize) -> bool {
+        index >= OPERANDS_PAST_DEADLINE && self.disk.out_of_time()
     }
 
     /// Follows a script in any language, within the limits of size and depth.

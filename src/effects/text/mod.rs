@@ -66,7 +66,11 @@ pub(super) fn input(world: &mut World, call: &Invocation, names: &[Word]) -> (Co
         return (call.stdin.clone(), Status::Success);
     }
     let (mut all, mut status) = (Content::default(), Status::Success);
-    for name in names {
+    for (index, name) in names.iter().enumerate() {
+        if world.gives_up_at(index) {
+            all.append(Content::unknown());
+            return (all, Status::Unknown);
+        }
         let file = world.find(&call.process, name, Links::Follow);
         match (name.as_str(), file.kind) {
             ("-", _) => all.append(call.stdin.clone()),
