@@ -1,0 +1,30 @@
+//! Python's syntax, and the parts of its library that bear on files.
+
+mod argparse;
+mod builtins;
+mod library;
+mod lower;
+
+use std::path::PathBuf;
+
+pub use lower::Lowering;
+
+use super::value::Value;
+
+/// The variables that a module starts with.
+pub fn preset(name: &str, file: Option<PathBuf>) -> Vec<(&'static str, Value)> {
+    [("__name__", Value::text(name))]
+        .into_iter()
+        .chain(file.map(|file| ("__file__", Value::text(file.as_path()))))
+        .collect()
+}
+
+/// Common modules of the standard library, which are not looked for on the disk.
+pub fn is_standard(module: &str) -> bool {
+    const MODULES: &str = "__future__ abc argparse ast asyncio atexit base64 bz2 collections concurrent configparser \
+        contextlib copy csv dataclasses datetime decimal difflib enum fileinput fnmatch fractions functools gc glob gzip \
+        hashlib http importlib inspect io itertools json logging lzma math multiprocessing operator os pathlib pickle \
+        platform pprint random re secrets shlex shutil signal socket sqlite3 stat statistics string struct subprocess sys \
+        tarfile tempfile textwrap threading time tomllib traceback types typing unittest urllib uuid warnings xml zipfile";
+    MODULES.split(' ').any(|known| known == module)
+}
