@@ -1,11 +1,13 @@
 //! Reads repositories without running any of their hooks, filters or monitors.
 
+mod real;
 mod runner;
 mod tracked;
 
 use std::path::{Path, PathBuf};
 
 use gix::bstr::{BStr, BString, ByteSlice};
+pub use real::{Fingerprint, Opened};
 pub use runner::{RunError, run};
 pub use tracked::Tracked;
 
