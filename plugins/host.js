@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto'
 
-/** @import { Agent, ApprovalOutcome, Context, Execution, Session, UserMessage } from './dsh.d.ts' */
+/** @import { Agent, ApprovalOutcome, Context, Execution, Session, ToolResult, UserMessage } from './dsh.d.ts' */
 /** @import { Message } from '../native/index.d.ts' */
 
 const SUMMARY_LENGTH = 120
@@ -57,10 +57,58 @@ export function sandboxOf(ctx, session) {
 }
 
 /**
+ * What a shell started by this call would be like. A persistent shell has the stock tool's name and no `workdir`.
+ * @param {Context} ctx
+ * @param {Execution} exec
+ * @returns {{ variables: Record<string, string>, pwshPath?: string, persistent: boolean }}
+ */
+export function shellLaunch(ctx, exec) {
+  const tool = /^(bash|pwsh)$/.test(exec.name) && ctx.get('tools')?.get(exec.name, exec.agent)
+  const persistent = Boolean(tool) && !tool.parameters?.properties?.workdir
+  const variables = (!persistent && ctx.get('shellEnv')?.collect(exec)) || {}
+  return { variables, pwshPath: ctx.get('shell')?.pwshPath, persistent }
+}
+
+/**
+ * Runs a call's tool once more. A second `next()` would skip the wrapper that enforces the tool's time limit, and
+ * throws in newer hosts.
+ * @param {Context} ctx
+ * @param {Execution} exec
+ * @param {AbortSignal} signal
+ * @returns {Promise<ToolResult>}
+ */
+export async function runToolAgain(ctx, exec, signal) {
+  try {
+    const tool = ctx.get('tools').get(exec.name, exec.agent)
+    const limited = tool.timeoutMs ? AbortSignal.any([signal, AbortSignal.timeout(tool.timeoutMs)]) : signal
+    // The host knows a running call by its object, and freezes that when the call has ended.
+    const again = Object.isFrozen(exec) ? { ...exec } : exec
+    const upstream = again.signal
+    again.signal = limited
+    const running = (async () => tool.execute(exec.arguments, again))()
+    return { isError: false, value: await running.finally(() => Object.assign(again, { signal: upstream })) }
+  } catch (error) {
+    const message = error instanceof Error ? error.message : String(error)
+    return { isError: true, error: { message }, content: [{ type: 'text', text: `Error: ${message}` }] }
+  }
+}
+
+/**
+ * Whether the person behind a session has chosen never to be asked.
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {boolean}
+ */
+export function neverAsks(ctx, session) {
+  const approval = ctx.get('approval')
+  return (approval?.overrideOf(rootSession(ctx, session)) ?? approval?.config?.policy) === 'never'
+}
+
+/**
  * Asks the person behind a call. Under policy `never` DSH would report a refusal that nobody gave, and outside
  * a turn it throws: both are `unavailable` here.
  * @param {Context} ctx
- * @param {Execution} exec
+ * @param {Pick<Execution, 'agent' | 'name' | 'signal'> & { callId?: string }} exec
  * @param {{ reason: string, displayReason?: Message, signal?: AbortSignal }} question
  * @returns {Promise<ApprovalOutcome>}
  */
@@ -70,7 +118,7 @@ export async function askPerson(ctx, { agent: caller, name, callId, signal }, qu
   const root = rootSession(ctx, caller.session)
   /** @type {Agent | undefined} */
   const agent = root === caller.session ? caller : ctx.get('agents')?.get(root.id)
-  if (!agent || approval.overrideOf(root) === 'never') return 'unavailable'
+  if (!agent || neverAsks(ctx, root)) return 'unavailable'
   try {
     return await approval.request({ agent, toolName: name, ...(agent === caller && { callId }), signal, ...question })
   } catch {

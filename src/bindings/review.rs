@@ -1,1 +1,194 @@
 //! The row `destructive-command-review`.
+
+pub mod breaker;
+pub mod call;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use napi_derive::napi;
+use parking_lot::Mutex;
+use serde_json::Value;
+
+use self::call::{CallInput, ShellState, ToolCall};
+use super::{Message, blocking, messages};
+use crate::config::{RowConfig, Settings};
+use crate::journal::audit::{Action, Answer, Entry};
+use crate::journal::counters::TALLY;
+use crate::review::{self, Case, Config, Situation, Step, wording};
+
+/// Runs work that touches the disk and has no error of its own.
+pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> napi::Result<T> {
+    blocking(|| Ok::<T, Infallible>(work())).await
+}
+
+/// DSH's word for how a question ended. One that we do not know is no answer.
+fn read_answer(outcome: String) -> Answer {
+    serde_json::from_value(Value::String(outcome)).unwrap_or(Answer::Unavailable)
+}
+
+#[napi(catch_unwind)]
+pub fn review_schema() -> Value {
+    Config::read(&Value::Null).schema
+}
+
+/// What is due next in a review.
+#[napi]
+pub enum ReviewStep {
+    Pass,
+    Consult { system: String, prompt: String },
+    Ask { text: String, display: Message },
+    Deny { text: String, reason: String },
+}
+
+impl From<Step> for ReviewStep {
+    fn from(step: Step) -> Self {
+        match step {
+            Step::Pass => Self::Pass,
+            Step::Consult(prompt) => Self::Consult { system: prompt.system, prompt: prompt.user },
+            Step::Ask(question) => Self::Ask { text: question.to_string(), display: question.into() },
+            Step::Deny { message, reason } => Self::Deny { text: message.to_string(), reason: reason.to_string() },
+        }
+    }
+}
+
+#[napi(object)]
+pub struct ReviewOptions {
+    pub enabled: bool,
+    /// Set together, or not at all.
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub timeout_ms: u32,
+    pub guard_interval_ms: u32,
+    pub allow_description: String,
+}
+
+/// The answer to a slash command.
+#[napi(object)]
+pub struct CommandReply {
+    pub ok: bool,
+    pub to_user: String,
+    pub to_agent: Option<String>,
+}
+
+impl From<wording::Reply> for CommandReply {
+    fn from(reply: wording::Reply) -> Self {
+        Self { ok: reply.ok, to_user: reply.to_user.to_string(), to_agent: reply.to_agent.map(|text| text.to_string()) }
+    }
+}
+
+/// The row with one config.
+#[napi]
+pub struct Reviewer {
+    inner: Arc<review::Reviewer>,
+    notices: Vec<Message>,
+}
+
+#[napi]
+impl Reviewer {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: Value) -> Self {
+        let read = Config::read(&config);
+        let inner = Arc::new(review::Reviewer::new(read.config, Settings::current().data_dir.clone()));
+        Self { inner, notices: messages(read.notices) }
+    }
+
+    #[napi(getter, catch_unwind)]
+    pub fn options(&self) -> ReviewOptions {
+        let config = &self.inner.config;
+        let (provider, model) = config.route.clone().unzip();
+        ReviewOptions {
+            enabled: config.enabled,
+            provider,
+            model,
+            timeout_ms: config.timeout_ms,
+            guard_interval_ms: config.breaker.interval_ms,
+            allow_description: text!(review::allow_description).to_string(),
+        }
+    }
+
+    /// One for each config value that was not used as written.
+    #[napi(getter, catch_unwind)]
+    pub fn notices(&self) -> Vec<Message> {
+        self.notices.clone()
+    }
+
+    /// Writes `loaded.json`, and returns a notice if it cannot.
+    #[napi]
+    pub async fn announce(&self, has_llm: bool, has_approval: bool) -> napi::Result<Option<Message>> {
+        let (reviewer, path) = (self.inner.clone(), Settings::current().data_dir.clone());
+        let failure = off_thread(move || reviewer.announce(has_llm, has_approval).err()).await?;
+        Ok(failure.map(|cause| text!(review::logs_unwritable, path = path, cause = cause).into()))
+    }
+
+    #[napi(catch_unwind)]
+    pub fn acts_under(&self, preset: Option<String>) -> bool {
+        self.inner.config.acts_under(preset.as_deref())
+    }
+
+    /// Null for a tool that changes no files, as far as we know.
+    #[napi(catch_unwind)]
+    pub fn describe(&self, input: CallInput, shell: Option<&ShellState>) -> Option<ToolCall> {
+        ToolCall::new(input, shell, &self.inner.config)
+    }
+
+    /// `reversible_tools` are those of `fsx_delete` and `fsx_move` that the agent has.
+    #[napi(catch_unwind)]
+    pub fn review(&self, call: &ToolCall, never_asks: bool, reversible_tools: Vec<String>) -> Review {
+        let situation = Situation { never_asks, reversible_tools };
+        Review(Arc::new(Mutex::new(Case::new(self.inner.clone(), call.call.clone(), situation, call.safety()))))
+    }
+
+    /// Logs a fault of our own that let a call through. `tag` is for `trace.log`.
+    #[napi]
+    pub async fn log_fault(&self, tag: String, session: String, tool: String, error: String) -> napi::Result<()> {
+        let reviewer = self.inner.clone();
+        off_thread(move || {
+            reviewer.write_trace(&tag, &format!("{tool} {error}"));
+            reviewer.record(&Entry { error: Some(error), ..Entry::new(session, tool, Action::AllowOnError) });
+        })
+        .await
+    }
+}
+
+/// The review of one call.
+#[napi]
+pub struct Review(Arc<Mutex<Case>>);
+
+#[napi]
+impl Review {
+    #[napi]
+    pub async fn open(&self) -> napi::Result<ReviewStep> {
+        self.step(Case::open).await
+    }
+
+    /// Takes the model's reply, or else why there is none.
+    #[napi]
+    pub async fn judged(&self, reply: Option<String>, error: Option<String>) -> napi::Result<ReviewStep> {
+        self.step(|case| case.judged(reply.ok_or(error.unwrap_or_default()))).await
+    }
+
+    #[napi]
+    pub async fn answered(&self, outcome: String) -> napi::Result<ReviewStep> {
+        self.step(|case| case.answered(read_answer(outcome))).await
+    }
+}
+
+impl Review {
+    async fn step(&self, take: impl FnOnce(&mut Case) -> Step + Send + 'static) -> napi::Result<ReviewStep> {
+        let case = self.0.clone();
+        off_thread(move || take(&mut case.lock()).into()).await
+    }
+}
+
+/// `/allow [ID]`.
+#[napi(catch_unwind)]
+pub fn allow_command(root_session: String, input: String) -> CommandReply {
+    wording::allow_command(&root_session, input.trim()).into()
+}
+
+/// Adds what this process has counted to the stored totals.
+#[napi]
+pub async fn save_counters() -> napi::Result<()> {
+    blocking(|| TALLY.save(&Settings::current().data_dir)).await
+}

@@ -62,6 +62,27 @@ pub struct Entry {
     pub answer: Option<Answer>,
 }
 
+impl Entry {
+    /// Dated now, with nothing else filled in.
+    pub fn new(session: String, tool: String, action: Action) -> Self {
+        Self {
+            at: super::timestamp(),
+            session,
+            tool,
+            command: String::new(),
+            destructive: None,
+            reason: None,
+            reason_rewritten_from: None,
+            error: None,
+            action,
+            ms: 0,
+            verdict: None,
+            cwd: None,
+            answer: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Query {

@@ -1,0 +1,195 @@
+// Runs a call under the deletion breaker: abort, ask, and then run it again or give back.
+
+import { askPerson, killJob, noticeMessage, observeFiles, runToolAgain } from '../host.js'
+import { jobEnded, jobOf, runCall, tell } from './calls.js'
+import { unwatched, unwatchedIn, Watcher } from './watchers.js'
+
+/** @import { Context, Dynamic, ToolResult, UserMessage } from '../dsh.d.ts' */
+/** @import { Native } from '../native.js' */
+/** @import { MassDeletion, Reviewer } from '../../native/index.d.ts' */
+/** @import { Call } from './calls.js' */
+
+/**
+ * @typedef {object} Guard
+ * @property {Context} ctx
+ * @property {Native} native
+ * @property {Reviewer} reviewer
+ * @property {Call} call
+ * @property {(error: Dynamic) => undefined} onFault
+ */
+
+/** Later on, a mass deletion beside a job may well be the user's own. */
+const JOB_ABORT_WINDOW_MS = 60_000
+const ABORT_INFO = { name: 'DeletionBreakerError', code: 'DELETION_BREAKER' }
+
+/**
+ * Questions about jobs, by the id of the message that announces each.
+ * @type {Map<string, (signal: AbortSignal) => Promise<string | undefined>>}
+ */
+const jobQuestions = new Map()
+
+/**
+ * DSH allows a question only within a turn, and a job can trip at any time. So its trip is announced to the agent,
+ * and the person is asked when that message is about to enter a step.
+ * @param {Context} ctx
+ */
+export function askAboutJobs(ctx) {
+  ctx.on('agent/pre-step', async (/** @type {{ signal: AbortSignal }} */ { signal }, next) => {
+    const decision = await next()
+    if (jobQuestions.size === 0 || decision.kind !== 'enter') return decision
+    /** @type {UserMessage[]} */
+    const messages = []
+    for (const message of decision.messages) {
+      const ask = jobQuestions.get(message.id)
+      jobQuestions.delete(message.id)
+      const report = await ask?.(signal)
+      messages.push(message, ...(report ? [noticeMessage(report)] : []))
+    }
+    return { ...decision, messages }
+  })
+}
+
+/**
+ * @param {Guard} guard
+ * @param {() => Promise<ToolResult>} next
+ * @returns {Promise<ToolResult>}
+ */
+export function runGuarded(guard, next) {
+  const { call, onFault } = guard
+  const isOuter = (/** @type {Call} */ other) => other === call.outer
+  return unwatched(isOuter, async () => {
+    /** @type {MassDeletion | undefined} */
+    let deletion
+    let aborted = false
+    const run = async (/** @type {boolean} */ mayWrite) => {
+      const watcher = mayWrite ? await arm(guard).catch(onFault) : undefined
+      if (!watcher) return call.native.approved ? unwatchedIn(call.workspace, next) : next()
+      const { result, tripped } = await runWatched(guard, watcher, next)
+      const jobId = jobOf(result)
+      if (jobId) {
+        watchJob(guard, watcher, jobId).catch(onFault)
+        return result
+      }
+      watcher.stop()
+      aborted = tripped && result.isError
+      if (tripped || (await watcher.look().catch(onFault)))
+        deletion = await watcher.breaker.trip(aborted ? 'aborted' : 'finished').catch(onFault)
+      return result
+    }
+    const result = await runCall(call, run, onFault)
+    return (deletion && (await settleCall(guard, deletion, aborted).catch(onFault))) ?? result
+  })
+}
+
+/** @param {Guard} guard */
+async function arm({ native, reviewer, call }) {
+  const breaker = await native.armBreaker(reviewer, call.native)
+  const watcher = breaker ? new Watcher(call, breaker, reviewer.options.guardIntervalMs) : undefined
+  await watcher?.start()
+  return watcher
+}
+
+/**
+ * @param {Guard} guard
+ * @param {Watcher} watcher
+ * @param {() => Promise<ToolResult>} next
+ */
+async function runWatched({ call: { exec }, onFault }, watcher, next) {
+  const [trip, ended, upstream] = [new AbortController(), new AbortController(), exec.signal]
+  exec.signal = AbortSignal.any([upstream, trip.signal])
+  watcher.tripsBefore(ended.signal).then((trips) => trips && trip.abort(), onFault)
+  try {
+    return { result: await next(), tripped: trip.signal.aborted }
+  } catch (error) {
+    watcher.stop()
+    throw error
+  } finally {
+    ended.abort()
+    exec.signal = upstream
+  }
+}
+
+/**
+ * Asks the person, and gives back what was deleted if they refuse.
+ * @param {Guard} guard
+ * @param {MassDeletion} deletion
+ * @param {{ callId?: string, signal: AbortSignal }} from
+ */
+async function settle({ ctx, call }, deletion, from) {
+  const question = await deletion.question()
+  const ask = question && { reason: question.text, displayReason: question.display }
+  const outcome = ask ? await askPerson(ctx, { agent: call.agent, name: call.exec.name, ...from }, ask) : 'unavailable'
+  const { text, restored } = await deletion.conclude(outcome)
+  await observeFiles(ctx, call.exec, restored)
+  return { allowed: outcome === 'allowed-once', text }
+}
+
+/**
+ * @param {Guard} guard
+ * @param {MassDeletion} deletion
+ * @param {boolean} aborted
+ * @returns {Promise<ToolResult | undefined>} the result to return in place of the tool's own
+ */
+async function settleCall(guard, deletion, aborted) {
+  const { call } = guard
+  const { allowed, text } = await settle(guard, deletion, { callId: call.exec.callId, signal: call.exec.signal })
+  // The report says what has become of the loss, so the receipt's line would be out of date.
+  if (!allowed) call.notes = []
+  if (!aborted || allowed || call.outer) tell(call, text)
+  if (!aborted) return undefined
+  if (allowed) return rerun(guard, call.exec.signal)
+  return {
+    isError: true,
+    error: { message: text, info: ABORT_INFO },
+    content: [{ type: 'text', text: `Error: ${text}` }],
+  }
+}
+
+/**
+ * @param {Guard} guard
+ * @param {AbortSignal} signal
+ */
+const rerun = ({ ctx, call, onFault }, signal) =>
+  unwatchedIn(call.workspace, () => runCall(call, () => runToolAgain(ctx, call.exec, signal), onFault))
+
+/**
+ * @param {Guard} guard
+ * @param {Watcher} watcher
+ * @param {string} jobId
+ */
+async function watchJob(guard, watcher, jobId) {
+  const { ctx, call, onFault } = guard
+  const startedAt = Date.now()
+  const ended = new AbortController()
+  jobEnded(jobId).then(() => ended.abort())
+  try {
+    while ((await watcher.tripsBefore(ended.signal)) || (await watcher.look())) {
+      if (Date.now() - startedAt < JOB_ABORT_WINDOW_MS) {
+        const aborted = killJob(ctx, jobId, call.agent, ABORT_INFO.code) !== 'already-finished'
+        await call.recorded
+        const deletion = await watcher.breaker.trip(aborted ? 'aborted' : 'finished')
+        const message = noticeMessage(deletion.aboutJob(jobId))
+        jobQuestions.set(message.id, (signal) => settleJob(guard, deletion, aborted, signal).catch(onFault))
+        return call.agent.steer(message)
+      }
+      const deletion = await watcher.breaker.trip('running')
+      tell(call, `${deletion.aboutJob(jobId)}\n${(await deletion.conclude('unavailable')).text}`)
+    }
+  } finally {
+    watcher.stop()
+  }
+}
+
+/**
+ * @param {Guard} guard
+ * @param {MassDeletion} deletion
+ * @param {boolean} aborted
+ * @param {AbortSignal} signal
+ */
+async function settleJob(guard, deletion, aborted, signal) {
+  const { allowed, text } = await settle(guard, deletion, { signal })
+  if (!allowed || !aborted) return text
+  const result = await rerun(guard, signal)
+  const jobId = jobOf(result)
+  return `${text}\n${jobId ? deletion.jobRestarted(jobId) : (result.error?.message ?? '')}`
+}

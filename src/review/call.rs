@@ -1,0 +1,154 @@
+//! One tool call that may change files. Review, the breaker and the vault share it, so it is analysed once.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use super::Config;
+use super::launch::{self, Launch, PersistentShell};
+use super::patterns::Patterns;
+use crate::analysis::{self, Analysis, Request};
+use crate::config::Settings;
+use crate::paths;
+use crate::shell::{Process, Shell};
+
+const COMMAND_ARGUMENTS: &[&str] = &["command", "cmd", "script", "commandLine", "command_line", "commandText"];
+/// How the lines of `apply_patch` that name a file begin.
+const PATCH_HEADERS: &[&str] = &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
+
+/// Who makes a call.
+#[derive(Clone, Debug, Default)]
+pub struct Caller {
+    pub session: String,
+    /// The session of the person behind a subagent, or else `session`.
+    pub root_session: String,
+    /// The turn of the root session.
+    pub turn: Option<u32>,
+    pub call_id: String,
+}
+
+/// A call as DSH presents it.
+#[derive(Default)]
+pub struct Input {
+    pub caller: Caller,
+    pub tool: String,
+    /// Those that are text.
+    pub arguments: HashMap<String, String>,
+    pub workspace: PathBuf,
+    pub launch: Launch,
+}
+
+pub enum Action {
+    Shell {
+        shell: Shell,
+        process: Process,
+        persistent: Option<PersistentShell>,
+    },
+    /// Code or keystrokes that are not analysed, and may do anything.
+    Program,
+    /// A stock tool that writes these files and no others.
+    Write(Vec<PathBuf>),
+}
+
+pub struct Call {
+    pub caller: Caller,
+    pub tool: String,
+    /// The command, the program, or the names of the files written.
+    pub text: String,
+    pub action: Action,
+    pub workspace: PathBuf,
+    pub settings: Arc<Settings>,
+    allowed: Patterns,
+    analysis: OnceLock<Analysis>,
+    approved: AtomicBool,
+}
+
+impl Call {
+    /// `None` for a tool that we do not follow. It touches no disk.
+    pub fn new(input: Input, config: &Config, settings: Arc<Settings>) -> Option<Self> {
+        let Input { caller, tool, arguments, workspace, launch } = input;
+        let argument = |name: &str| arguments.get(name).filter(|value| !value.trim().is_empty()).map(String::as_str);
+        let writes = |names: Vec<&str>| {
+            (names.join(" "), Action::Write(names.iter().map(|name| paths::normalize(&workspace.join(name))).collect()))
+        };
+        let (text, action) = match tool.as_str() {
+            name if config.is_shell_tool(name) => {
+                let command = COMMAND_ARGUMENTS.iter().find_map(|name| argument(name))?;
+                let workdir = ["workdir", "cwd"].into_iter().find_map(argument).filter(|_| launch.persistent.is_none());
+                let process = launch.process(paths::normalize(&workspace.join(workdir.unwrap_or_default())));
+                let shell = launch::shell_of(name, launch.pwsh_path.as_deref());
+                (command.to_owned(), Action::Shell { shell, process, persistent: launch.persistent })
+            }
+            "run_code" => (argument("code")?.to_owned(), Action::Program),
+            "terminal_send" => (argument("text")?.to_owned(), Action::Program),
+            "write" | "edit" => writes(vec![argument("file_path")?]),
+            "str_replace_editor" if argument("command")? != "view" => writes(vec![argument("path")?]),
+            "apply_patch" => writes(patched_files(argument("input")?)),
+            _ => return None,
+        };
+        let (allowed, analysis, approved) = (config.allowed.clone(), OnceLock::new(), AtomicBool::new(false));
+        Some(Self { caller, tool, text, action, workspace, settings, allowed, analysis, approved })
+    }
+
+    /// Analyses a shell command the first time it is asked, which may touch the disk.
+    pub fn analysis(&self) -> Option<&Analysis> {
+        let Action::Shell { shell, process, .. } = &self.action else { return None };
+        Some(self.analysis.get_or_init(|| {
+            let patterns = self.allowed.clone();
+            let find = move |text: &str| patterns.find_all(text);
+            let request = Request {
+                command: &self.text,
+                shell: *shell,
+                process: process.clone(),
+                workspace: self.workspace.clone(),
+                allowed: Some(&find),
+            };
+            analysis::analyse(&request, &self.settings)
+        }))
+    }
+
+    pub fn may_write(&self) -> bool {
+        self.analysis().is_none_or(|analysis| !analysis.read_only)
+    }
+
+    /// Whether it may change files that nobody can name beforehand.
+    pub fn runs_programs(&self) -> bool {
+        !matches!(self.action, Action::Write(_)) && self.may_write()
+    }
+
+    /// Where a shell command starts.
+    pub fn cwd(&self) -> Option<&PathBuf> {
+        if let Action::Shell { process, .. } = &self.action { Some(&process.cwd) } else { None }
+    }
+
+    /// The parts of the command that the user's allow patterns match.
+    pub fn allowed_spans(&self) -> Vec<Range<usize>> {
+        self.allowed.find_all(&self.text)
+    }
+
+    /// Whether a person has agreed to what the call destroys.
+    pub fn is_approved(&self) -> bool {
+        self.approved.load(Ordering::Relaxed)
+    }
+
+    pub fn approve(&self) {
+        self.approved.store(true, Ordering::Relaxed);
+    }
+
+    /// Notes where the call left a persistent shell. `output` is `None` if the call failed.
+    pub fn ran(&self, output: Option<&str>) {
+        if let (Action::Shell { process, persistent: Some(shell), .. }, Some(analysis)) =
+            (&self.action, self.analysis())
+        {
+            shell.advance(process, &analysis.process_after, output);
+        }
+    }
+}
+
+fn patched_files(patch: &str) -> Vec<&str> {
+    let named =
+        patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)));
+    named.map(str::trim).collect()
+}
