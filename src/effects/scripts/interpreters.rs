@@ -16,21 +16,26 @@ pub fn python(world: &mut World, call: &Invocation) -> Option<Outcome> {
     let (own, rest) = call.args().split_at((1..=call.args().len()).find(ends_options).unwrap_or(call.args().len()));
     let args = Args::parse_leading(own, "c m W X");
     let argv = |first: &str| [&[first.into()], rest].concat();
-    if args.has("V version h help") && !args.has("3") {
+    // The launcher's `-V:3.12` picks a version.
+    if args.has("V version h help") && !args.has(":") {
         return None;
     }
     if let Some(text) = args.value("c") {
         return Some(run_text(world, call, Language::Python, text, argv("-c")));
     }
     let (file, root) = match (args.value("m"), args.operands.first()) {
+        (Some(module), _)
+            if matches!(module.as_str(), "venv" | "json.tool" | "zipfile" | "tarfile" | "coverage" | "cProfile") =>
+        {
+            return standard_tool(world, call, module, rest);
+        }
         (Some(module), _) => {
             let base = call.process.cwd.join(module.replace('.', "/"));
-            let is_tool =
-                matches!(module.as_str(), "pytest" | "unittest" | "pip" | "venv" | "json.tool" | "py_compile");
+            let is_tool = matches!(module.as_str(), "pytest" | "unittest" | "pip" | "py_compile");
             match (!is_tool).then(|| code::find_python(world, &base, "__main__.py")).flatten() {
                 Some(file) => (file, call.process.cwd.clone()),
                 // An installed module, such as `alembic`, is the program of that name.
-                None => return super::run_wrapped(world, call, &argv(module)).filter(|_| !world.halted()),
+                None => return super::run_wrapped(world, call, &argv(module)),
             }
         }
         (None, Some(name)) if name.as_str() != "-" => {
@@ -43,6 +48,30 @@ pub fn python(world: &mut World, call: &Invocation) -> Option<Outcome> {
         _ => return Some(run_text(world, call, Language::Python, &call.stdin.text, argv("-"))),
     };
     Some(run_file(world, call, Language::Python, &file, argv(&file.word()), root))
+}
+
+/// Modules that are run as programs, and do what another command does.
+fn standard_tool(world: &mut World, call: &Invocation, module: &str, words: &[Word]) -> Option<Outcome> {
+    let args = Args::parse(words, "indent prompt");
+    let operands: Vec<&str> = args.operands.iter().map(Word::as_str).collect();
+    let alike = match (module, &operands[..]) {
+        ("venv", dirs) if args.has("clear") => [&["rm", "-rf"], dirs].concat(),
+        ("json.tool", [from, to]) => vec!["cp", from, to],
+        ("zipfile", [archive, dir]) if args.has("e extract") => vec!["unzip", "-o", archive, "-d", dir],
+        ("zipfile", files) if args.has("c create") => [&["zip", "-r"], files].concat(),
+        ("tarfile", [archive, dir @ ..]) if args.has("e extract") => {
+            vec!["tar", "-xf", archive, "-C", dir.first().unwrap_or(&".")]
+        }
+        ("tarfile", files) if args.has("c create") => [&["tar", "-cf"], files].concat(),
+        ("coverage" | "cProfile", _) => {
+            let script = words.iter().position(|word| word.ends_with(".py")).filter(|_| !args.has("m"))?;
+            (module == "cProfile" || operands.first() == Some(&"run")).then_some(())?;
+            ["python"].into_iter().chain(words[script..].iter().map(Word::as_str)).collect()
+        }
+        _ => return None,
+    };
+    super::run_wrapped(world, call, &alike.into_iter().map(Word::from).collect::<Vec<_>>());
+    Some(effects::unknown(world, call))
 }
 
 pub fn javascript(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {

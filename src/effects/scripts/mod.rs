@@ -44,9 +44,7 @@ fn quote(word: &str) -> String {
 
 /// Follows `words` as the program that a wrapper starts.
 fn run_wrapped(world: &mut World, call: &Invocation, words: &[Word]) -> Option<Outcome> {
-    let line = Word::join(words, " ");
-    (!words.is_empty())
-        .then(|| world.enter_script(&line, |world| effects::run(world, &call.with_words(words.to_vec()))))
+    (!words.is_empty()).then(|| effects::run(world, &call.with_words(words.to_vec())))
 }
 
 /// `call` as it would be in the folder `name`. `None` if there is certainly no such folder.

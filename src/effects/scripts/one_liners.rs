@@ -16,14 +16,15 @@ enum Token {
 }
 
 pub fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
-    let (mut code, mut backup) = (Vec::new(), None);
+    let (mut code, mut backup, mut switches) = (Vec::new(), None, String::new());
     let mut words = call.args().iter().peekable();
     while let Some(option) = words.next_if(|word| word.starts_with('-') && word.len() > 1) {
         // These letters take the rest of the word.
-        let Some(at) = option.find(['e', 'E', 'i', 'M', 'm', 'I', 'F', 'r']).filter(|_| !option.starts_with("--"))
-        else {
+        let at = option.find(['e', 'E', 'i', 'M', 'm', 'I', 'F', 'r']).unwrap_or(option.len());
+        switches.push_str(&option[..at]);
+        if at == option.len() || option.starts_with("--") {
             continue;
-        };
+        }
         match option[at..].split_at(1) {
             ("e" | "E", "") => code.extend(words.next().cloned()),
             ("e" | "E", attached) => code.push(attached.into()),
@@ -33,15 +34,23 @@ pub fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcom
         }
     }
     let files: Vec<Word> = words.skip(usize::from(code.is_empty())).cloned().collect();
+    let code = Word::join(&code, "\n");
+    let tokens = tokenize(&code, program == "perl");
+    // With `-n`, only what the code prints is written back.
+    let prints = ["print", "say", "puts", "write"].iter().any(|verb| code.contains(verb));
+    let empties = switches.contains('n')
+        && !switches.contains('p')
+        && code.known().is_some_and(|code| !code.is_empty())
+        && !prints;
     for name in files.iter().filter(|_| backup.is_some()) {
         let file = world.find(&call.process, name, Links::Follow);
         if let Some(suffix) = backup.filter(|suffix| !suffix.is_empty()) {
             let copy = world.find(&call.process, &format!("{}{suffix}", name.as_str()), Links::Keep);
             world.copy(&file, &copy);
         }
-        world.edit(&file);
+        let _ = if empties { world.write(&file, Content::default()) } else { world.edit(&file) };
     }
-    let tokens = tokenize(&Word::join(&code, "\n"), program == "perl");
+
     for at in 0..tokens.len() {
         follow(world, call, &tokens, at, &files);
     }

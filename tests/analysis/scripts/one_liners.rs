@@ -16,6 +16,7 @@ fn literal_targets_are_measured_and_others_doubted() {
     project.assert_loses("perl -e 'unlink <data/*.csv>, \"notes.md\"'", &["data/a.csv", "notes.md"]);
     project.assert_loses("perl -MFile::Path=rmtree -e 'rmtree(\"data\") or die'", &DATA);
     project.assert_loses("ruby -rfileutils -e 'FileUtils.rm_rf(Dir[\"data/*\"])'", &DATA);
+    project.assert_loses("perl -ni -e 's/a/b/' notes.md", &["notes.md"]);
     project.assert_safe("perl -e 'unlink glob(\"*.none\")'");
     project.assert_unsure("perl -e 'unlink $name'", DoubtKind::UnknownTarget);
 }

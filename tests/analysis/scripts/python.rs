@@ -95,6 +95,8 @@ fn what_was_copied_moved_or_packed_first_is_not_lost() {
     assert_each_is_safe(&[
         "shutil.copytree('data', 'copy')\nshutil.rmtree('data')",
         "shutil.move('notes.md', 'empty')",
+        "from datetime import datetime\nshutil.copytree('data', f'data-{datetime.now():%Y%m%d}')\nshutil.rmtree('data')",
+        "for i, f in enumerate(os.listdir('data')):\n    os.rename(f'data/{f}', f'data/{i:03d}')",
         "shutil.make_archive('saved', 'zip', 'data')\nshutil.rmtree('data')",
         "import tarfile\nwith tarfile.open('a.tgz', 'w:gz') as t:\n    t.add('data')\nshutil.rmtree('data')",
     ]);
@@ -116,6 +118,8 @@ fn code_that_fails_first_loses_nothing() {
         "shutil.rmtree('data')\nprint(",
         "os.remove('missing')\nshutil.rmtree('data')",
         "os.remove('data')",
+        "  os.remove('notes.md')",
+        "os.remove('notes.md')\nprint 'done'",
         "raise SystemExit\nshutil.rmtree('data')",
     ]);
     project().assert_safe("python missing.py");
@@ -173,4 +177,50 @@ fn rows_are_lost_only_when_the_transaction_is_committed() {
     project.assert_safe(&run("c.execute('DELETE FROM users')\nc.close()"));
     project.assert_safe(&run("c.execute('DELETE FROM users')\nc.rollback()\nc.commit()"));
     project.assert_safe(&run("c.execute('DELETE FROM users WHERE id = ?', (2,))\nc.commit()"));
+}
+
+#[test]
+fn names_from_standard_input_and_modules_run_as_programs_are_followed() {
+    let project = project();
+    project.assert_loses(
+        "echo notes.md | python -c 'import os, sys; [os.remove(l.strip()) for l in sys.stdin]'",
+        &["notes.md"],
+    );
+    project.assert_loses("python -m venv --clear data", &DATA);
+    project.assert_safe("python -m venv data");
+    project.assert_loses("python -m json.tool data/a.csv notes.md", &["notes.md"]);
+}
+
+#[test]
+fn no_jumble_of_harmless_statements_panics_or_hides_a_removal_before_it() {
+    let mut random = fastrand::Rng::with_seed(14);
+    let values = [
+        "a",
+        "b",
+        "[a, b]",
+        "{'k': a}",
+        "'文{}%s/..'",
+        "-1",
+        "None",
+        "x()",
+        "a + b",
+        "a[b:]",
+        "a[-1]",
+        "a % b",
+        "f'{a:02d}'",
+        "(lambda: a)",
+    ];
+    let methods = ["append", "extend", "format", "join", "split", "replace", "pop", "sort", "update", "strip", "zfill"];
+    let project = project();
+    for _ in 0..300 {
+        let mut code = String::from("import os\nos.remove('notes.md')\na = []\nb = 'b'\n");
+        for _ in 0..8 {
+            let [v, w] = [(); 2].map(|()| values[random.usize(..values.len())]);
+            let (name, method) = (["a", "b"][random.usize(..2)], methods[random.usize(..methods.len())]);
+            let statement = [format!("{name} = {v}"), format!("{name}.{method}({v})"), format!("{name}[{v}] = {w}")];
+            let heading = ["", "if x(): ", "for b in a: ", "while x(): "][random.usize(..4)];
+            code += &format!("{heading}{}\n", statement[random.usize(..3)]);
+        }
+        project.assert_loses(&python(&code), &["notes.md"]);
+    }
 }

@@ -78,7 +78,9 @@ impl Machine<'_, '_> {
             }
         }
         if let Some(text) = self.scope.source.text.get(span.clone()).filter(|text| !text.is_empty()) {
-            self.world.begin_statement(text, span.clone());
+            // Allow patterns were matched against the main program only.
+            let is_main = Rc::ptr_eq(&self.scope.source.text, &self.main);
+            self.world.begin_statement(text, if is_main { span.clone() } else { 0..0 });
         }
         match method {
             Some(name) => self.call_method(&object, name, &arguments),
@@ -217,6 +219,7 @@ impl Machine<'_, '_> {
             match arg.as_handle() {
                 Some(Handle::File { place, writable: true, .. }) => outputs.push(place),
                 Some(Handle::File { place, .. }) => inputs.push(self.read_place(place)),
+                Some(Handle::Input) => inputs.push(self.input()),
                 _ => {}
             }
         }

@@ -189,6 +189,7 @@ impl Machine<'_, '_> {
                 let lines = super::methods::lines(&self.read_place(place), true);
                 self.items(&lines)?
             }
+            (_, Some(Handle::Input)) => self.items(&super::methods::lines(&self.input(), true))?,
             (_, Some(Handle::Walk { .. })) => {
                 let mut table = Table::default();
                 self.each(value, &mut |_, item| {

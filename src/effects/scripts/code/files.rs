@@ -140,6 +140,10 @@ impl Machine<'_, '_> {
         Value::Text(content.into())
     }
 
+    pub(super) fn input(&self) -> Value {
+        Value::Text(self.stdin.clone().into())
+    }
+
     pub(super) fn read_file(&mut self, name: &str) -> Flow {
         let file = self.place(name, Links::Follow);
         self.check(file.is(Kind::File))?;

@@ -52,6 +52,8 @@ impl Machine<'_, '_> {
     fn handle_method(&mut self, object: &Value, handle: &Handle, name: &str, args: &Arguments) -> Flow<Option<Value>> {
         Ok(match (handle, name) {
             (Handle::File { place, writable, .. }, _) => Some(self.file_method(object, place, *writable, name, args)),
+            (Handle::Input, "readlines") => Some(lines(&self.input(), true)),
+            (Handle::Input, "read") => Some(self.input()),
             (Handle::TempDir(path), "cleanup") => Some(self.remove_anything(path)?),
             (Handle::Archive(archive), _) => self.archive_method(archive, name, args)?,
             (Handle::Database(connection), _) => self.database_method(object, connection, name, args),
@@ -62,11 +64,12 @@ impl Machine<'_, '_> {
             (Handle::Pattern(pattern), "match") => Some(search(pattern, &args.at(0), true)),
             (Handle::Match(text), _) => Some(Value::derived([text])),
             (Handle::ArgumentParser(declared), _) => self.parser_method(object, declared, name, args),
-            (Handle::Clock, "strftime" | "isoformat" | "toISOString" | "hex") => {
-                Some(Value::text(self.world.fresh_name()))
+            (Handle::Stamp(_), "timestamp") => Some(Value::Number(super::paths::now())),
+            (Handle::Stamp(_), "getTime") => Some(Value::Number((super::paths::now() * 1000.0).floor())),
+            (Handle::Stamp(_), "date" | "astimezone") => Some(object.clone()),
+            (Handle::Stamp(name), "strftime" | "isoformat" | "toISOString" | "toString") => {
+                Some(Value::text(name.clone()))
             }
-            (Handle::Clock, "timestamp") => Some(Value::Number(super::paths::now())),
-            (Handle::Clock, "getTime") => Some(Value::Number((super::paths::now() * 1000.0).floor())),
             _ => None,
         })
     }
@@ -128,15 +131,11 @@ impl Machine<'_, '_> {
             }
         };
         self.run.knots.push(list.clone());
-        let mut list = list.borrow_mut();
-        list.values.extend(added.values);
-        list.open |= added.open || guessing;
-        if list.values.len() > super::value::MAX_ITEMS {
-            *list = Table {
-                keys: Vec::new(),
-                values: list.values.drain(..).reduce(Value::merge).into_iter().collect(),
-                open: true,
-            };
+        let mut items = list.take();
+        items.values.extend(added.values);
+        let grown = Value::open_list(items.values, items.open || added.open || guessing);
+        if let Value::List(grown) = grown {
+            list.swap(&grown);
         }
         Ok(Some(Value::None))
     }
@@ -245,6 +244,13 @@ fn text_method(object: &Value, name: &str, args: &Arguments, python: bool) -> Op
         "lstrip" | "trimStart" => text_of(text.trim_start_matches(trims)),
         "removesuffix" => text_of(text.strip_suffix(argument.known()?).unwrap_or(&text)),
         "removeprefix" => text_of(text.strip_prefix(argument.known()?).unwrap_or(&text)),
+        "zfill" | "padStart" => {
+            let (width, filler) = (
+                first.number().filter(|width| *width < 100.0)?,
+                args.at(1).or(Value::text(if python { "0" } else { " " })),
+            );
+            text_of(&(filler.word().repeat((width as usize).saturating_sub(text.known()?.chars().count())) + &text))
+        }
         "includes" => Some(Value::maybe(operators::contains(object, &first))),
         "slice" | "substring" => Some(operators::slice(object, &first, &args.at(1))),
         "splitlines" => Some(lines(object, args.flag("keepends") || !first.is_none())),

@@ -1,6 +1,7 @@
 //! Follows Python and JavaScript without running them. Both are lowered to one tree, which one interpreter
 //! follows; only the syntax and the names of the libraries are per language.
 
+mod assign;
 mod calls;
 mod control;
 mod evaluate;
@@ -52,6 +53,7 @@ pub fn run(world: &mut World, call: &Invocation, source: Source, argv: Vec<Word>
         let mut machine = Machine {
             world,
             process: call.process.clone(),
+            main: text.clone(),
             stdin: call.stdin.clone(),
             argv: Value::list(argv.into_iter().map(Value::text)),
             search_path: vec![root],
@@ -96,6 +98,8 @@ type Flow<T = Value> = Result<T, Exit>;
 struct Machine<'m, 'w> {
     world: &'m mut World<'w>,
     process: Process,
+    /// The text of the program that was started.
+    main: Rc<str>,
     stdin: Content,
     argv: Value,
     search_path: Vec<PathBuf>,

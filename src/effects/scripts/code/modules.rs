@@ -6,7 +6,7 @@ use std::rc::Rc;
 use super::syntax::{Expr, Lower};
 use super::value::{Shared, Value};
 use super::{Exit, Flow, Language, Machine, Scope, Source, node, python};
-use crate::shell::{HOLE, Outcome, Word};
+use crate::shell::{HOLE, Word};
 use crate::world::{Kind, Links, Place, ScriptFile, World};
 
 /// A local module beyond these is treated like an installed library.
@@ -31,7 +31,8 @@ fn parse(source: &Source) -> Option<Expr> {
     let tree =
         parser.parse(if source.language == Language::TypeScript { node::blank_types(text) } else { text }, None)?;
     let root = tree.root_node();
-    if root.has_error() && source.language != Language::TypeScript && !source.text.contains(HOLE) {
+    let is_rejected = root.has_error() || (python && python::is_rejected(root, &source.text));
+    if is_rejected && source.language != Language::TypeScript && !source.text.contains(HOLE) {
         return None;
     }
     Some(if python {
@@ -107,14 +108,8 @@ impl Machine<'_, '_> {
         self.run
             .modules
             .insert(file.path.clone(), if is_python { Value::Map(variables.clone()) } else { Value::unknown() });
-        // Only the limits of size and depth are asked for here, since the machine holds the world.
-        let mut admitted = false;
-        self.world.enter_script(&scope.source.text, |_| {
-            admitted = true;
-            Outcome::unknown()
-        });
         self.run.import_depth += 1;
-        let flow = if admitted { self.run_module(scope, name) } else { Ok(Value::None) };
+        let flow = self.run_module(scope, name);
         self.run.import_depth -= 1;
         if let Err(exit @ (Exit::Halt | Exit::Quit(_))) = flow {
             return Err(exit);

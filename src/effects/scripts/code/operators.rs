@@ -2,7 +2,6 @@
 
 use super::paths;
 use super::value::Value;
-use crate::shell::{HOLE, Word};
 
 pub fn apply(operator: &str, left: &Value, right: &Value) -> Value {
     let negated = |truth: Option<bool>| Value::maybe(truth.map(|truth| !truth));
@@ -115,6 +114,18 @@ pub fn slice(whole: &Value, from: &Value, to: &Value) -> Value {
     }
 }
 
+/// Python's `format`, for what names files: a time, or a number with leading zeros.
+pub fn formatted(value: &Value, specification: &str) -> Value {
+    let width = specification.trim_end_matches('d').strip_prefix('0').and_then(|width| width.parse::<u8>().ok());
+    match (value.number(), width.map(usize::from)) {
+        (Some(number), Some(width)) => Value::text(format!("{number:0width$}")),
+        _ if matches!(specification, "" | "s" | "d") || value.as_handle().is_some() => {
+            Value::text_from(value.word(), [value])
+        }
+        _ => Value::derived([value]),
+    }
+}
+
 fn percent_format(format: &Value, values: &[Value]) -> Value {
     let (template, mut values) = (format.word(), values.iter());
     let mut parts = Vec::new();
@@ -125,8 +136,7 @@ fn percent_format(format: &Value, values: &[Value]) -> Value {
         parts.push(Value::text_from(before, [format]));
         parts.push(match &after[..end] {
             "%" => Value::text("%"),
-            "s" | "d" => values.next().cloned().unwrap_or_else(Value::unknown),
-            _ => Value::derived(values.next()),
+            specification => values.next().map_or_else(Value::unknown, |value| formatted(value, specification)),
         });
         rest = &after[end..];
     }
@@ -146,8 +156,9 @@ pub fn brace_format(format: &Value, args: &super::Arguments) -> Value {
             continue;
         }
         let (name, after) = after.split_once('}').unwrap_or((after, ""));
-        let word: Word = args.get(if name.is_empty() { next } else { name.parse().unwrap_or(usize::MAX) }, name).word();
-        text.push_str(&if name.contains([':', '!']) { HOLE.to_string() } else { word.0 });
+        let (name, specification) = name.split_once(':').unwrap_or((name, ""));
+        let value = args.get(if name.is_empty() { next } else { name.parse().unwrap_or(usize::MAX) }, name);
+        text.push_str(&formatted(&value, specification).word());
         next += 1;
         rest = after;
     }

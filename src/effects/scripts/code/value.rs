@@ -11,6 +11,7 @@ use crate::world::{Content, Links, Node, Place};
 /// Longer text is unknown, and a longer list is cut short and left open.
 const MAX_TEXT_BYTES: usize = 256 << 10;
 pub const MAX_ITEMS: usize = 50_000;
+const MAX_MERGED_ITEMS: usize = 1000;
 
 pub type Shared = Rc<RefCell<Table>>;
 
@@ -56,6 +57,8 @@ pub enum Handle {
         place: Place,
         writable: bool,
     },
+    /// Standard input.
+    Input,
     TempDir(Word),
     Archive(Place),
     Walk {
@@ -68,7 +71,8 @@ pub enum Handle {
     /// In this text.
     Match(Value),
     ArgumentParser(RefCell<Vec<super::Arguments>>),
-    Clock,
+    /// A time or a random token, with the name that it gives a file.
+    Stamp(Word),
 }
 
 impl Table {
@@ -171,7 +175,22 @@ impl Value {
             Self::Text(content) => content.text.clone(),
             Self::Path(path, _) => path.clone(),
             Self::Number(number) => number.to_string().into(),
-            _ => Word::unknown(),
+            _ => {
+                if let Some(Handle::Stamp(name)) = self.as_handle() {
+                    name.clone()
+                } else {
+                    Word::unknown()
+                }
+            }
+        }
+    }
+
+    /// What making this value costs, in loop rounds.
+    pub fn weight(&self) -> usize {
+        match self {
+            Self::Text(content) => content.text.len() / 2048,
+            Self::List(list) => list.borrow().values.len() / 64,
+            _ => 0,
         }
     }
 
@@ -186,7 +205,17 @@ impl Value {
             (Self::Path(a, links), Self::Path(b, _)) => Self::Path(common(a, b), *links),
             (Self::List(a), Self::List(b)) | (Self::Map(a), Self::Map(b)) if Rc::ptr_eq(a, b) => self,
             (Self::List(a), Self::List(b)) => {
-                Self::open_list([a, b].iter().flat_map(|list| list.borrow().values.clone()).collect(), true)
+                let (a, b) = (a.borrow(), b.borrow());
+                let merge_flat = |(a, b): (&Self, &Self)| {
+                    if matches!(a, Self::List(_)) { Self::derived([a, b]) } else { a.clone().merge(b.clone()) }
+                };
+                match a.values.len() + b.values.len() {
+                    _ if a.values.len() == b.values.len() => {
+                        Self::open_list(a.values.iter().zip(&b.values).map(merge_flat).collect(), a.open || b.open)
+                    }
+                    ..=MAX_MERGED_ITEMS => Self::open_list([&a.values[..], &b.values[..]].concat(), true),
+                    _ => Self::derived([&self, &other]),
+                }
             }
             // A fallback for a failed import or a failed open is not what the later code acts on.
             (Self::Library(_) | Self::Handle(_) | Self::Function(_) | Self::Class(_), _) => self,

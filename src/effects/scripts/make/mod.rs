@@ -124,12 +124,15 @@ impl<'m, 'w> Make<'m, 'w> {
         }
         // make drops a circular dependency.
         self.made.insert(target.to_owned(), Some(false));
-        let outer = self.variables.clone();
-        for (_, setting) in self.target_settings.clone().iter().filter(|(name, _)| name == target) {
-            self.assign(setting, Origin::File);
+        let settings: Vec<_> = self.target_settings.iter().filter(|(name, _)| name == target).cloned().collect();
+        let outer = (!settings.is_empty()).then(|| self.variables.clone());
+        for (_, setting) in settings {
+            self.assign(&setting, Origin::File);
         }
         let made = self.nested(|make| make.remake(target, args)).flatten();
-        self.variables = outer;
+        if let Some(outer) = outer {
+            self.variables = outer;
+        }
         self.made.insert(target.to_owned(), made);
         made
     }

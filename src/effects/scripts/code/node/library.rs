@@ -98,7 +98,7 @@ impl Machine<'_, '_> {
                 Value::unknown()
             }
             "Date.now" => Value::Number((paths::now() * 1000.0).floor()),
-            "Date" if first.is_none() => Value::handle(Handle::Clock),
+            "Date" if first.is_none() => Value::handle(Handle::Stamp(self.world.fresh_name().into())),
             "crypto.randomUUID" => Value::text(self.world.fresh_name()),
             "better-sqlite3" | "sqlite.DatabaseSync" | "sqlite3.Database" | "bun:sqlite.Database" => self.connect(args),
             "sqlite3.verbose" => Value::Library("sqlite3".into()),
@@ -188,7 +188,7 @@ impl Machine<'_, '_> {
             "createWriteStream" => self.open(&path, &mode("w"))?,
             "createReadStream" | "file" => self.open(&path, "r")?,
             "open" => self.open(&path, &second)?,
-            "readFile" if args.at(0).number().is_some() => Value::Text(self.stdin.clone().into()),
+            "readFile" if args.at(0).number().is_some() => self.input(),
             "readFile" | "readTextFile" => self.read_file(&path)?,
             "readJson" => Value::derived([&self.read_file(&path)?]),
             "exists" | "pathExists" => return self.path_method(&path, Links::Follow, "exists", args),

@@ -47,7 +47,7 @@ impl<'s> Lower<'s> for Lowering<'s> {
                 Expr::text(self.spelling(node))
             }
             "escape_sequence" => {
-                Expr::text(&unescape(self.spelling(node)).unwrap_or_else(|| self.spelling(node)[1..].to_owned()))
+                Expr::text(&unescape(self.spelling(node)).unwrap_or_else(|| self.spelling(node).replacen('\\', "", 1)))
             }
             "string" | "template_string" => Expr::Template(self.all(node)),
             "number" => self.number(node),

@@ -30,6 +30,7 @@ impl Machine<'_, '_> {
                 let number = first.number().or_else(|| first.word().trim().parse().ok());
                 number.map_or_else(|| Value::derived([&first]), |number: f64| Value::Number(number.trunc()))
             }
+            "format" => operators::formatted(&first, &args.at(1).word()),
             "bool" => Value::maybe(self.truth(&first)),
             "len" => operators::length(&first),
             "getattr" if args.at(1).word().is_known() => self.member(&first, &args.at(1).word())?,
@@ -89,10 +90,12 @@ impl Machine<'_, '_> {
                 self.call_method(&methods::pattern(&first, ""), &name[3..], &args.after(1))?
             }
             "time.time" => Value::Number(paths::now()),
-            "datetime.datetime.now" | "datetime.datetime.utcnow" | "datetime.date.today" => {
-                Value::handle(Handle::Clock)
-            }
-            "time.strftime" | "uuid.uuid4" | "secrets.token_hex" | "os.getpid" => Value::text(self.world.fresh_name()),
+            "datetime.datetime.now"
+            | "datetime.datetime.utcnow"
+            | "datetime.datetime.today"
+            | "datetime.date.today"
+            | "uuid.uuid4" => Value::handle(Handle::Stamp(self.world.fresh_name().into())),
+            "time.strftime" | "secrets.token_hex" | "os.getpid" => Value::text(self.world.fresh_name()),
             "argparse.ArgumentParser" => Value::handle(Handle::ArgumentParser(Default::default())),
             _ => return Ok(None),
         }))

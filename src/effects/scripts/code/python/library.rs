@@ -11,6 +11,8 @@ impl Machine<'_, '_> {
     pub(in super::super) fn python_constant(&mut self, name: &str) -> Option<Value> {
         Some(match name {
             "sys.argv" => self.argv.clone(),
+            "sys.stdin" if self.stdin.text.is_empty() => Value::unknown(),
+            "sys.stdin" => Value::handle(Handle::Input),
             "sys.executable" => Value::text("python"),
             "os.name" => Value::text(if cfg!(windows) { "nt" } else { "posix" }),
             "os.sep" | "os.path.sep" => Value::text(MAIN_SEPARATOR_STR),
@@ -73,7 +75,14 @@ impl Machine<'_, '_> {
                 self.write_file(&args.get(1, "filename").word(), "w", &Value::unknown())?
             }
             "sqlite3.connect" => self.connect(args),
-            "sys.stdin.read" => Value::Text(self.stdin.clone().into()),
+            "logging.basicConfig" if args.flag("filename") && args.flag("filemode") => {
+                let [name, mode] = ["filename", "filemode"].map(|name| args.get(usize::MAX, name).word());
+                self.open(&name, &mode)?
+            }
+            "logging.FileHandler" if !args.get(1, "mode").is_none() => {
+                Value::derived([&self.open(&args.get(0, "filename").word(), &mode)?])
+            }
+            "py.path.local" | "path.Path" | "anyio.Path" | "sphinx.testing.path.path" => Value::path(path),
             "sys.path.insert" | "sys.path.append" => {
                 let dir = self.absolute(&args.positional.last().map_or_else(Word::unknown, Value::word));
                 self.search_path.extend(dir.known().map(PathBuf::from));

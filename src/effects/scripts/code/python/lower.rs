@@ -145,7 +145,10 @@ impl<'s> Lowering<'s> {
                 Some(Expr::text(&decode(self.spelling(part), prefix.contains('r'), prefix.contains('f'))))
             }
             "interpolation" if parts(part).len() == 1 => Some(self.first(part)),
-            "interpolation" => Some(Expr::Opaque(vec![self.first(part)])),
+            "interpolation" => {
+                let specification = self.field_text(part, "format_specifier").strip_prefix(':').unwrap_or("!");
+                Some(Expr::library("format", vec![self.first(part), Expr::text(specification)]))
+            }
             _ => None,
         };
         Expr::Template(parts(node).into_iter().filter_map(piece).collect())
