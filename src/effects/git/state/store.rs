@@ -180,6 +180,12 @@ impl Store {
         self.commit(commit).map(|commit| commit.parents.clone()).unwrap_or_default()
     }
 
+    /// The first line of a real commit's message.
+    pub fn subject(&self, commit: Id) -> String {
+        let commit = self.object(commit).and_then(|object| object.try_into_commit().ok());
+        commit.and_then(|commit| Some(commit.message().ok()?.summary().to_string())).unwrap_or_default()
+    }
+
     pub fn make_commit(&mut self, tree: Rc<Tree>, parents: Vec<Id>) -> Id {
         let id = self.make_id();
         let time = i64::from(u32::MAX) + self.made.cast_signed();
