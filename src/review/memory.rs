@@ -16,7 +16,7 @@ const ID_BYTES: usize = 3;
 
 /// Stands for a command, the directory that it starts in and what it would destroy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Fingerprint([u8; 32]);
+pub struct Fingerprint(pub [u8; 32]);
 
 impl Fingerprint {
     pub fn of(call: &Call, analysis: &Analysis) -> Self {

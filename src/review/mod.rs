@@ -17,6 +17,7 @@ pub use call::{Action, Call, Caller, Input};
 pub use case::{Case, Safety, Situation, Step};
 pub use config::Config;
 pub use launch::{Launch, PersistentShell};
+pub use memory::{DENIALS, Fingerprint};
 use serde_json::json;
 
 use crate::journal::audit::{self, Entry};
