@@ -85,6 +85,8 @@ fn writing_back_what_was_read_is_an_edit() {
             "s = open('notes.md').read()\nopen('notes.md', mode='w').write('new')",
             "shutil.copy('data/a.csv', 'notes.md')",
             "open('notes.md', 'r+').truncate(0)",
+            "os.open('notes.md', os.O_WRONLY | os.O_TRUNC)",
+            "with Pool() as pool:\n    pool.map(os.remove, ['notes.md'])",
         ],
         &["notes.md"],
     );
@@ -100,6 +102,10 @@ fn what_was_copied_moved_or_packed_first_is_not_lost() {
         "shutil.make_archive('saved', 'zip', 'data')\nshutil.rmtree('data')",
         "import tarfile\nwith tarfile.open('a.tgz', 'w:gz') as t:\n    t.add('data')\nshutil.rmtree('data')",
     ]);
+    assert_each_loses(
+        &["shutil.copytree('data', 'copy', ignore=shutil.ignore_patterns('*.txt'))\nshutil.rmtree('data')"],
+        &["data/b.txt"],
+    );
 }
 
 #[test]
@@ -108,6 +114,8 @@ fn temporary_files_and_mocked_calls_are_safe() {
         "import tempfile\nd = tempfile.mkdtemp()\ntry:\n    open(os.path.join(d, 'notes.md'), 'w').write('x')\n    unknown()\nfinally:\n    shutil.rmtree(d)",
         "import tempfile\nwith tempfile.TemporaryDirectory() as d:\n    os.chdir(d)\n    open('notes.md', 'w')",
         "import tempfile\nwith tempfile.NamedTemporaryFile(suffix='.py', delete=False) as f:\n    name = f.name\nos.unlink(name)",
+        "import contextlib\n@contextlib.contextmanager\ndef cd(d):\n    os.chdir(d)\n    yield\n    os.chdir('..')\nwith cd('empty'):\n    open('notes.md', 'w')",
+        "class Env:\n    def __enter__(self):\n        return 'empty'\nwith Env() as d:\n    shutil.rmtree(d)",
         "from unittest.mock import patch\nwith patch('shutil.rmtree'):\n    shutil.rmtree('data')",
     ]);
 }

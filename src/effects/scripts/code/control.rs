@@ -186,10 +186,10 @@ impl Machine<'_, '_> {
                 Table { values: map.borrow().keys.iter().map(|key| Value::text(&**key)).collect(), ..Table::default() }
             }
             (_, Some(Handle::File { place, .. })) => {
-                let lines = super::methods::lines(&self.read_place(place), true);
+                let lines = super::texts::lines(&self.read_place(place), true);
                 self.items(&lines)?
             }
-            (_, Some(Handle::Input)) => self.items(&super::methods::lines(&self.input(), true))?,
+            (_, Some(Handle::Input)) => self.items(&super::texts::lines(&self.input(), true))?,
             (_, Some(Handle::Walk { .. })) => {
                 let mut table = Table::default();
                 self.each(value, &mut |_, item| {
@@ -215,28 +215,6 @@ impl Machine<'_, '_> {
             None => machine.evaluate(&handlers[index - 1]),
         };
         if may_have_raised { self.any_of(1 + handlers.len(), &mut finish) } else { finish(self, 0) }
-    }
-
-    pub(super) fn with(&mut self, resource: &Expr, target: &Expr, body: &Expr) -> Flow {
-        let mocks = self.run.mocked.len();
-        let resource = self.evaluate(resource)?;
-        let entered = match (&resource, resource.as_handle()) {
-            (_, Some(Handle::TempDir(path))) => Value::text(path.clone()),
-            (Value::Map(_), _) => Value::derived([&resource]),
-            // A generator under `contextmanager` gives what it yields.
-            (Value::List(list), _) if list.borrow().values.len() == 1 => list.borrow().values[0].clone(),
-            _ => resource.clone(),
-        };
-        let flow = self.bind(target, entered, true).and_then(|()| self.evaluate(body));
-        self.run.mocked.truncate(mocks);
-        match resource.as_handle() {
-            Some(Handle::TempDir(path)) => drop(self.remove_anything(path)),
-            Some(Handle::Database(connection)) => self.end_transaction(connection, !matches!(flow, Err(Exit::Raise))),
-            // An unknown context, such as `suppress` or `pytest.raises`, may swallow the error.
-            None if matches!(flow, Err(Exit::Raise)) => return Ok(Value::None),
-            _ => {}
-        }
-        flow
     }
 }
 

@@ -67,7 +67,8 @@ impl Machine<'_, '_> {
                 let flow = self.attempt(body, handlers, otherwise);
                 self.evaluate(finally).and(flow)?
             }
-            Expr::With { resource, target, body } => self.with(resource, target, body)?,
+            Expr::With(resource, block) => self.with(resource, block)?,
+            Expr::Enter(inner) => self.enter(inner)?,
             Expr::Collect(body) => self.collect(&mut |machine| machine.evaluate(body))?,
             Expr::Yield(inner) => {
                 let value = self.evaluate(inner)?;

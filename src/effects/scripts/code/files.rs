@@ -1,7 +1,7 @@
 //! The operations on files that both languages' libraries come down to.
 
 use super::value::{Handle, Value, sources};
-use super::{Arguments, Exit, Flow, Machine, methods, paths};
+use super::{Arguments, Exit, Flow, Machine, paths, texts};
 use crate::shell::{Status, Word};
 use crate::world::{Content, Kind, Links, Node, Place};
 
@@ -94,6 +94,22 @@ impl Machine<'_, '_> {
         self.check(status).map(|_| Value::text(to))
     }
 
+    /// Copies a tree without the names that match any of `wildcards`.
+    pub(super) fn copy_except(&mut self, from: &Word, to: &Word, wildcards: &[Value]) -> Flow {
+        let source = self.place(from, Links::Keep);
+        let Some(children) = self.world.children(&source).filter(|_| source.kind == Kind::Dir) else {
+            return self.copy(from, to, true);
+        };
+        self.make_dir(to, true)?;
+        for name in children.iter().map(Place::name) {
+            if !wildcards.iter().any(|wildcard| matches!(paths::matches(wildcard, &name), Value::Bool(true))) {
+                let [from, to] = [from, to].map(|dir| paths::join([dir.clone(), name.clone()]));
+                self.copy_except(&from, &to, wildcards)?;
+            }
+        }
+        Ok(Value::None)
+    }
+
     pub(super) fn make_parent(&mut self, name: &str) -> Flow {
         self.make_dir(&paths::join([paths::split(name).0, ".".into()]), true)
     }
@@ -180,7 +196,7 @@ impl Machine<'_, '_> {
     ) -> Value {
         match name {
             "read" | "readFile" | "text" => return self.read_place(place),
-            "readlines" => return methods::lines(&self.read_place(place), true),
+            "readlines" => return texts::lines(&self.read_place(place), true),
             "fileno" | "__enter__" | "on" => return file.clone(),
             "close" | "flush" | "seek" | "tell" => {}
             "truncate" if writable => {

@@ -3,6 +3,7 @@
 
 mod assign;
 mod calls;
+mod contexts;
 mod control;
 mod evaluate;
 mod files;
@@ -15,6 +16,7 @@ mod processes;
 mod python;
 mod sqlite;
 mod syntax;
+mod texts;
 mod value;
 
 use std::collections::HashMap;
@@ -122,6 +124,7 @@ struct Progress {
     rounds: usize,
     calls: Vec<Rc<syntax::Function>>,
     yields: Vec<value::Table>,
+    waiting: Option<contexts::Waiting>,
     modules: HashMap<PathBuf, Value>,
     import_depth: usize,
     /// Library functions that a mock stands in for.

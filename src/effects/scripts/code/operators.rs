@@ -41,6 +41,7 @@ fn arithmetic(operator: &str, a: f64, b: f64) -> Value {
         "/" => Value::Number(a / b),
         "//" => Value::Number((a / b).floor()),
         "%" => Value::Number(a % b),
+        "|" => Value::Number((a as i64 | b as i64) as f64),
         "**" => Value::Number(a.powf(b)),
         "<" => Value::Bool(a < b),
         "<=" => Value::Bool(a <= b),

@@ -59,11 +59,10 @@ pub enum Expr {
         otherwise: Box<Expr>,
         finally: Box<Expr>,
     },
-    With {
-        resource: Box<Expr>,
-        target: Box<Expr>,
-        body: Box<Expr>,
-    },
+    /// The resource, then the target and the body.
+    With(Box<Expr>, Rc<[Expr; 2]>),
+    /// The `yield` of a `contextmanager`, where the body of the `with` runs.
+    Enter(Box<Expr>),
     /// The list of all that is yielded within.
     Collect(Box<Expr>),
     Yield(Box<Expr>),
@@ -122,9 +121,8 @@ impl Expr {
             Self::Try { body, finally, .. } => [body, finally].iter().for_each(|part| part.assigned(names)),
             Self::Block(parts) | Self::Opaque(parts) => parts.iter().for_each(|part| part.assigned(names)),
             Self::If(parts) => parts.iter().for_each(|part| part.assigned(names)),
-            Self::Scoped(body) | Self::For { body, .. } | Self::While { body, .. } | Self::With { body, .. } => {
-                body.assigned(names)
-            }
+            Self::Scoped(body) | Self::For { body, .. } | Self::While { body, .. } => body.assigned(names),
+            Self::With(_, block) => block[1].assigned(names),
             _ => {}
         }
     }

@@ -3,7 +3,7 @@
 use std::path::MAIN_SEPARATOR_STR;
 
 use super::super::value::{Handle, Value};
-use super::super::{Arguments, Exit, Flow, Machine, methods, paths, processes};
+use super::super::{Arguments, Exit, Flow, Machine, paths, processes, texts};
 use crate::shell::Word;
 use crate::world::{GlobOptions, Kind, Links};
 
@@ -92,7 +92,7 @@ impl Machine<'_, '_> {
                 self.set_entry(&first, &Value::unknown(), Value::derived(args.all()));
                 first
             }
-            "RegExp" => methods::pattern(&first, &args.at(1).or(Value::text("")).word()),
+            "RegExp" => texts::pattern(&first, &args.at(1).or(Value::text("")).word()),
             "setTimeout" | "setImmediate" | "process.nextTick" | "Promise" => {
                 self.call_with(&first, [Value::unknown(), Value::unknown()])?;
                 Value::unknown()

@@ -4,8 +4,8 @@ use std::rc::Rc;
 
 use tree_sitter::Node;
 
-use super::super::methods;
 use super::super::syntax::{Expr, Function, Lower, NOTHING, UNKNOWN, parts, unescape};
+use super::super::texts;
 use super::super::value::Value;
 
 pub struct Lowering<'s> {
@@ -53,7 +53,7 @@ impl<'s> Lower<'s> for Lowering<'s> {
             "number" => self.number(node),
             "true" | "false" => Expr::Literal(Value::Bool(node.kind() == "true")),
             "null" | "undefined" => NOTHING,
-            "regex" => Expr::Literal(methods::pattern(
+            "regex" => Expr::Literal(texts::pattern(
                 &Value::text(self.field_text(node, "pattern")),
                 self.field_text(node, "flags"),
             )),

@@ -1,7 +1,7 @@
 //! Python's built-in functions, and library functions that only compute.
 
 use super::super::value::{Handle, Table, Value};
-use super::super::{Arguments, Exit, Flow, Machine, methods, operators, paths, processes};
+use super::super::{Arguments, Exit, Flow, Machine, methods, operators, paths, processes, texts};
 use crate::shell::{HOLE, Word};
 
 /// A longer range is followed like an unknown one: in a single round.
@@ -85,9 +85,9 @@ impl Machine<'_, '_> {
                 values.retain(|name| !matches!(paths::matches(&args.at(1), &name.word()), Value::Bool(false)));
                 Value::open_list(values, open)
             }
-            "re.compile" if args.all().count() == 1 => methods::pattern(&first, ""),
+            "re.compile" if args.all().count() == 1 => texts::pattern(&first, ""),
             "re.search" | "re.match" if args.all().count() == 2 => {
-                self.call_method(&methods::pattern(&first, ""), &name[3..], &args.after(1))?
+                self.call_method(&texts::pattern(&first, ""), &name[3..], &args.after(1))?
             }
             "time.time" => Value::Number(paths::now()),
             "datetime.datetime.now"

@@ -19,6 +19,9 @@ impl Machine<'_, '_> {
             "os.curdir" => Value::text("."),
             "os.pardir" => Value::text(".."),
             "os.devnull" => Value::text("/dev/null"),
+            // Of the flags of `os.open`, only this one matters.
+            "os.O_TRUNC" => Value::Number(1.0),
+            _ if name.starts_with("os.O_") => Value::Number(0.0),
             "typing.TYPE_CHECKING" => Value::Bool(false),
             _ => return None,
         })
@@ -151,6 +154,8 @@ impl Machine<'_, '_> {
             "getcwd" => Value::text(self.process.cwd.as_path()),
             "chdir" => self.change_dir(&path)?,
             "getenv" => self.variable(&path).or(args.get(1, "default")),
+            "open" => self.open(&path, if args.get(1, "flags").number() == Some(1.0) { "w" } else { "a" })?,
+            "pipe" => Value::list([self.open("/dev/null", "r")?, self.open("/dev/null", "a")?]),
             "close" => Value::None,
             "system" => processes::exit_code(self.spawn(vec![path], true, args)?.status),
             "popen" => Value::derived([&Value::Text(self.spawn(vec![path], true, args)?.stdout.into())]),
@@ -166,6 +171,8 @@ impl Machine<'_, '_> {
                     || ["ignore_errors", "onerror", "onexc"].iter().any(|name| args.flag(name));
                 self.remove_tree(&from).or_else(|exit| if handles_errors { Ok(Value::None) } else { Err(exit) })?
             }
+            "which" => Value::text(from),
+            "ignore_patterns" => Value::list(args.positional.clone()),
             "copyfile" => self.copy(&from, &to, false)?,
             "copy" | "copy2" => {
                 let to = self.destination(&from, &to);
@@ -174,7 +181,14 @@ impl Machine<'_, '_> {
             "copytree" if !args.flag("dirs_exist_ok") && self.place(&to, Links::Keep).exists() == Some(true) => {
                 return Err(Exit::Raise);
             }
-            "copytree" => self.make_parent(&to).and_then(|_| self.copy(&from, &to, true))?,
+            "copytree" => match args.option("ignore") {
+                // A copy into the tree itself would grow while it is walked.
+                Some(ignored @ Value::List(_)) if !self.relative(&to, &from).is_known() => {
+                    let ignored = self.items(&ignored)?.values;
+                    self.copy_except(&from, &to, &ignored)?
+                }
+                _ => self.make_parent(&to).and_then(|_| self.copy(&from, &to, true))?,
+            },
             "move" => {
                 let target = self.destination(&from, &to);
                 if target != to && self.place(&target, Links::Keep).exists() == Some(true) {
@@ -242,7 +256,7 @@ impl Machine<'_, '_> {
             "mkdtemp" => Value::text(self.make_temp_dir(&beginning)),
             "TemporaryDirectory" => Value::handle(Handle::TempDir(self.make_temp_dir(&beginning))),
             "mktemp" => Value::text(self.temp_name(&beginning, &suffix)),
-            "mkstemp" | "NamedTemporaryFile" => {
+            "mkstemp" | "NamedTemporaryFile" | "TemporaryFile" => {
                 let name = self.temp_name(&beginning, &suffix);
                 let file = self.open(&name, "w")?;
                 if function == "mkstemp" { Value::list([file, Value::text(name)]) } else { file }

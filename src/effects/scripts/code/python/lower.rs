@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use tree_sitter::Node;
 
-use super::super::syntax::{Expr, Function, Lower, NOTHING, UNKNOWN, parts, unescape};
+use super::super::syntax::{Expr, Function, Lower, NOTHING, UNKNOWN, parts};
 use super::super::value::Value;
+use super::strings::decode;
 
 pub struct Lowering<'s> {
     source: &'s str,
@@ -13,6 +14,7 @@ pub struct Lowering<'s> {
     /// The names that the current function declares `global` or `nonlocal`.
     outer_names: Vec<&'s str>,
     yields: bool,
+    in_context_manager: bool,
 }
 
 impl<'s> Lower<'s> for Lowering<'s> {
@@ -91,7 +93,15 @@ impl<'s> Lower<'s> for Lowering<'s> {
             }
             "lambda" => self.function(node),
             "function_definition" => self.field(node, "name").assign(self.function(node), true),
-            "decorated_definition" => self.field(node, "definition"),
+            "decorated_definition" => {
+                let manages = parts(node).iter().any(|part| {
+                    part.kind() == "decorator" && self.spelling(*part).trim_end().ends_with("contextmanager")
+                });
+                let outer = std::mem::replace(&mut self.in_context_manager, manages);
+                let definition = self.field(node, "definition");
+                self.in_context_manager = outer;
+                definition
+            }
             "class_definition" => {
                 let class =
                     Expr::Class { bases: self.all_in(node, "superclasses"), body: self.field(node, "body").into() };
@@ -118,6 +128,7 @@ impl<'s> Lower<'s> for Lowering<'s> {
             "assert_statement" => self.first(node).branch(NOTHING, Expr::Raise(NOTHING.into())),
             "break_statement" => Expr::Break,
             "continue_statement" => Expr::Continue,
+            "yield" if self.in_context_manager => Expr::Enter(self.first(node).into()),
             "yield" => {
                 self.yields = true;
                 let (value, item) = (self.first(node), || Expr::Variable("yield".into()));
@@ -131,7 +142,7 @@ impl<'s> Lower<'s> for Lowering<'s> {
 
 impl<'s> Lowering<'s> {
     pub fn new(source: &'s str) -> Self {
-        Self { source, depth: 0, outer_names: Vec::new(), yields: false }
+        Self { source, depth: 0, outer_names: Vec::new(), yields: false, in_context_manager: false }
     }
 
     fn last(&mut self, node: Node) -> Expr {
@@ -251,46 +262,7 @@ impl<'s> Lowering<'s> {
                 "as_pattern" => (self.first(item), self.field(item, "alias")),
                 _ => (self.lower(item), NOTHING),
             };
-            Expr::With { resource: resource.into(), target: target.into(), body: body.into() }
+            Expr::With(resource.into(), Rc::new([target, body]))
         })
-    }
-}
-
-/// The text of a string literal's content.
-fn decode(content: &str, raw: bool, formatted: bool) -> String {
-    let content = content.replace("\r\n", "\n");
-    let content = if formatted { content.replace("{{", "{").replace("}}", "}") } else { content };
-    let (mut text, mut rest) = (String::new(), content.as_str());
-    while let Some(at) = rest.find('\\').filter(|_| !raw) {
-        text.push_str(&rest[..at]);
-        rest = &rest[at..];
-        let length = match rest.as_bytes().get(1) {
-            Some(b'x') => 4,
-            Some(b'u') => 6,
-            Some(b'U') => 10,
-            Some(b'0'..=b'7') => 1 + rest[1..].bytes().take(3).take_while(|digit| matches!(digit, b'0'..=b'7')).count(),
-            _ => 2,
-        };
-        let (meaning, length) =
-            rest.get(..length).and_then(unescape).map_or(("\\".into(), 1), |meaning| (meaning, length));
-        text.push_str(&meaning);
-        rest = &rest[length..];
-    }
-    text + rest
-}
-
-#[cfg(test)]
-mod tests {
-    use super::decode;
-
-    #[test]
-    fn any_text_survives_being_escaped_and_any_escape_is_read_without_a_panic() {
-        let mut random = fastrand::Rng::with_seed(3);
-        let letters: Vec<char> = "\\xuU07an{}'\"\n文".chars().collect();
-        for _ in 0..2000 {
-            let text: String = (0..random.usize(..12)).map(|_| letters[random.usize(..letters.len())]).collect();
-            assert!(decode(&text, false, true).chars().count() <= text.chars().count());
-            assert_eq!(decode(&text.replace('\\', "\\\\").replace('文', "\\u6587"), false, false), text);
-        }
     }
 }

@@ -4,6 +4,7 @@ mod argparse;
 mod builtins;
 mod library;
 mod lower;
+mod strings;
 
 use std::path::PathBuf;
 
