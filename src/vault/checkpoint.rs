@@ -1,0 +1,263 @@
+//! Taking a checkpoint, and what it promises.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use rusqlite::Connection;
+
+use super::capture::{Capture, Captured, Mode};
+use super::error::At;
+use super::index::{self, Index};
+use super::keep::Keeper;
+use super::node::{Body, Digest, Key, Node};
+use super::scope::{self, Scope};
+use super::snapshot::Snapshot;
+use super::store::{Content, WORKING_FILE};
+use super::{Call, Error, Id, Origin, Progress, Reason, Result, SILENT, Uncovered, Vault, sys};
+use crate::analysis::Analysis;
+use crate::shell::Process;
+use crate::stakes::{LossKind, Replaceable};
+use crate::world::EffectKind;
+
+const MAX_COMMAND_CHARS: usize = 4000;
+
+pub struct Request<'a> {
+    pub workspace: &'a Path,
+    /// The command's variables, which tell where its home and temp folders are.
+    pub process: &'a Process,
+    /// `None` before an unknown program.
+    pub analysis: Option<&'a Analysis>,
+    pub call: Call,
+    pub progress: Progress<'a>,
+}
+
+/// The state before a call that is still running. Dropping it leaves a checkpoint without a receipt.
+pub struct Checkpoint {
+    pub id: Id,
+    /// Everything it looked at and does not hold. For a command's own stakes, ask [`Vault::coverage`].
+    pub uncovered: Uncovered,
+    pub(super) subject: Subject,
+    pub(super) before: Digest,
+    pub(super) links: Vec<(PathBuf, Key)>,
+    pub(super) running: File,
+}
+
+/// What is captured before a call, and again after it.
+pub(super) struct Subject {
+    pub workspace: PathBuf,
+    pub process: Process,
+    pub scope: Scope,
+    pub origin: Origin,
+    /// The files and git directories whose content the command was measured to destroy.
+    pub doomed: HashSet<PathBuf>,
+}
+
+impl Subject {
+    pub fn of_paths(workspace: &Path, scope: Scope, origin: Origin) -> Self {
+        let workspace = scope::resolve(&crate::paths::real(workspace));
+        Self { process: Process::inherited(workspace.clone()), workspace, scope, origin, doomed: HashSet::new() }
+    }
+}
+
+impl Vault {
+    /// Keeps the workspace, its repository, and the command's targets elsewhere.
+    pub fn checkpoint(&self, request: Request) -> Result<Checkpoint> {
+        let workspace = scope::resolve(&crate::paths::real(request.workspace));
+        let replaceable = Replaceable::new(&self.settings, &workspace, request.process);
+        let scope = Scope::for_command(&workspace, request.analysis, &replaceable);
+        let stakes = request.analysis.map(|analysis| &analysis.stakes);
+        let doomed = stakes.into_iter().flat_map(|stakes| {
+            stakes.files.iter().map(|file| file.path.clone()).chain(stakes.losses.iter().map(|loss| loss.path.clone()))
+        });
+        let (process, doomed) = (request.process.clone(), doomed.collect());
+        let subject = Subject { workspace, process, scope, origin: Origin::Workspace, doomed };
+        self.require_enabled()?;
+        self.begin(subject, request.call, request.progress)
+    }
+
+    /// Keeps only these absolute paths, folders with all that is in them. They need not exist: name what the call
+    /// will create too. A file named here is kept even if it is regenerable; a dependency tree is not.
+    pub fn checkpoint_paths(&self, workspace: &Path, paths: &[PathBuf], call: Call) -> Result<Checkpoint> {
+        self.require_enabled()?;
+        self.begin(Subject::of_paths(workspace, Scope::for_paths(paths), Origin::Paths), call, SILENT)
+    }
+
+    /// Brings a checkpoint up to date after a wait. Its id stays.
+    pub fn refresh(&self, checkpoint: &mut Checkpoint) -> Result<()> {
+        let index = self.index()?;
+        let cache = Some(checkpoint.before);
+        let (captured, ()) = self.capture(&index, &checkpoint.subject, Mode::Before, cache, SILENT, |sql, new| {
+            let update =
+                "UPDATE checkpoints SET began = ?, before = ?, files = ?, bytes = ?, uncovered = ? WHERE id = ?";
+            let (files, bytes, uncovered) = (new.files as i64, new.bytes as i64, index::json(&new.uncovered));
+            sql.execute(update, (index::now(), new.top, files, bytes, uncovered, checkpoint.id))?;
+            Ok(())
+        })?;
+        drop_links(&index, checkpoint.links.iter().map(|(_, key)| *key))?;
+        (checkpoint.before, checkpoint.uncovered) = (captured.top, captured.uncovered);
+        checkpoint.links = captured.links;
+        Ok(())
+    }
+
+    /// Removes the checkpoint of a call that was refused, and so never ran.
+    pub fn discard(&self, checkpoint: Checkpoint) -> Result<()> {
+        let index = self.index()?;
+        index.sql().execute("DELETE FROM checkpoints WHERE id = ?", [checkpoint.id])?;
+        self.release(checkpoint.id, checkpoint.running);
+        drop_links(&index, checkpoint.links.iter().map(|(_, key)| *key))
+    }
+
+    /// The part of a command's stakes and remote effects that undo would not bring back. Empty means covered. It
+    /// says nothing of the unresolved targets of an `unsure` command.
+    pub fn coverage(&self, checkpoint: &Checkpoint, analysis: &Analysis) -> Result<Uncovered> {
+        let index = self.index()?;
+        let (content, mut snapshot) = (Content::new(&index)?, Snapshot::new(&index, checkpoint.before));
+        let overwrites = |kind| matches!(kind, EffectKind::Overwrite | EffectKind::Edit | EffectKind::ChangeDatabase);
+        let only_deletes = !analysis.effects.iter().any(|effect| overwrites(effect.kind));
+        let lacks = |path: &Path, node: &Node| match node.body {
+            Body::Linked(..) if !only_deletes => Some(Reason::LinkedOnly),
+            _ => content.lacks(path, node),
+        };
+        let (mut uncovered, mut named) = (Uncovered::default(), HashSet::new());
+        let mut add = |path: &Path, reason: Option<Reason>| {
+            if let Some(reason) = reason.filter(|_| named.insert(path.to_owned())) {
+                uncovered.add(path, reason);
+            }
+        };
+        let stakes = &analysis.stakes;
+        for effect in analysis.effects.iter().filter(|effect| effect.kind == EffectKind::Remote) {
+            add(Path::new(&effect.subject), Some(Reason::Remote));
+        }
+        for loss in stakes.losses.iter().filter(|loss| loss.kind == LossKind::RemoteHistory) {
+            add(&loss.path, Some(Reason::Remote));
+        }
+        for path in stakes.at_risk() {
+            add(path, snapshot.locate(path)?.map_or_else(Some, |node| lacks(path, &node)));
+        }
+        let repositories = stakes.losses.iter().filter(|loss| loss.kind == LossKind::History).map(|loss| &loss.path);
+        let unmeasured = analysis.removed.iter().filter(|_| stakes.partial || !analysis.wipes.is_empty());
+        for tree in repositories.chain(unmeasured) {
+            add(tree, snapshot.locate(tree)?.err().filter(|reason| *reason != Reason::Regenerable));
+            snapshot.visit(tree, &mut |path, node| add(path, node.gap().and_then(|_| lacks(path, node))))?;
+        }
+        Ok(uncovered)
+    }
+
+    fn require_enabled(&self) -> Result<()> {
+        if self.settings.vault.enabled { Ok(()) } else { Err(Error::Disabled) }
+    }
+
+    pub(super) fn begin(&self, subject: Subject, mut call: Call, progress: Progress) -> Result<Checkpoint> {
+        call.command = call.command.map(|command| command.chars().take(MAX_COMMAND_CHARS).collect());
+        let index = self.index()?;
+        let (mode, undoes) = match subject.origin {
+            Origin::Workspace | Origin::Paths => (Mode::Before, None),
+            Origin::Undo(id) => (Mode::Safety, Some(id)),
+            Origin::Restore(_) => (Mode::Safety, None),
+        };
+        if mode == Mode::Before {
+            self.make_room(&index)?;
+        }
+        let began = index::now();
+        let (captured, (id, running)) = self.capture(&index, &subject, mode, None, progress, |sql, new| {
+            let insert = "INSERT INTO checkpoints
+                (workspace, began, session, family, turn, undoes, files, bytes, before, origin, call, uncovered)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            let (workspace, family) = (index::path_blob(&subject.workspace), call.root_session.as_ref());
+            let (origin, described) = (index::json(&subject.origin), index::json(&call));
+            let (files, bytes, uncovered) = (new.files as i64, new.bytes as i64, index::json(&new.uncovered));
+            let (session, family, turn) = (&call.session, family.or(call.session.as_ref()), call.turn);
+            let row =
+                (workspace, began, session, family, turn, undoes, files, bytes, new.top, origin, described, uncovered);
+            sql.execute(insert, row)?;
+            let id = sql.last_insert_rowid() as Id;
+            Ok((id, index::lock(&self.running_marker(id), File::try_lock, Duration::from_secs(1))?))
+        })?;
+        let Captured { top: before, uncovered, links, .. } = captured;
+        Ok(Checkpoint { id, uncovered, subject, before, links, running })
+    }
+
+    /// Takes a snapshot, and commits it with whatever `record` writes. `cache` defaults to the workspace's latest.
+    pub(super) fn capture<T>(
+        &self,
+        index: &Index,
+        subject: &Subject,
+        mode: Mode,
+        cache: Option<Digest>,
+        progress: Progress,
+        record: impl FnOnce(&Connection, &Captured) -> Result<T>,
+    ) -> Result<(Captured, T)> {
+        let (began, limits) = (Instant::now(), &self.settings.vault);
+        let _shared = self.share()?;
+        let store = self.store_for(index, &subject.workspace)?;
+        let (workspace, store_dir) = (index::path_blob(&subject.workspace), index::path_blob(&store.0));
+        let query = "SELECT snapshot FROM caches WHERE workspace = ? AND store = ?";
+        let latest = index.rows(query, (&workspace, &store_dir), |row| row.get(0))?.pop();
+        // If this is left behind, so are objects that the index has not counted.
+        let unfinished = store.stage().and_then(|marker| File::create(&marker).map(|_| marker)).at(&store.0)?;
+
+        let giving_back = matches!(subject.origin, Origin::Undo(_) | Origin::Restore(_));
+        let keeper = Keeper {
+            quota_room: if giving_back { u64::MAX } else { limits.quota.saturating_sub(used_bytes(index)?) },
+            disk_room: fs4::available_space(&store.0).map_or(u64::MAX, |free| free.saturating_sub(limits.min_free)),
+            max_file: limits.max_file,
+            rewrite: mode == Mode::Safety,
+            added: 0.into(),
+            store,
+        };
+        let capture = Capture {
+            index,
+            scope: &subject.scope,
+            mode,
+            limits,
+            replaceable: Replaceable::new(&self.settings, &subject.workspace, &subject.process),
+            workspace: &subject.workspace,
+            vault_dir: &self.dir,
+            keeps_named: subject.origin != Origin::Workspace,
+            keeper,
+            began,
+            budget: (!giving_back).then_some(limits.budget),
+            progress,
+        };
+        let sealing = capture.run(cache.or(latest.filter(|_| subject.origin == Origin::Workspace)));
+
+        let mut sql = index.sql();
+        let transaction = index::write(&mut sql)?;
+        let captured = sealing.write(&transaction)?;
+        let added = capture.keeper.added.into_inner() as i64;
+        transaction.execute("UPDATE stores SET bytes = bytes + ? WHERE dir = ?", (added, &store_dir))?;
+        if subject.origin == Origin::Workspace {
+            let row = (workspace, store_dir, captured.top, index::now());
+            transaction.execute("INSERT OR REPLACE INTO caches VALUES (?, ?, ?, ?)", row)?;
+        }
+        let recorded = record(&transaction, &captured)?;
+        transaction.commit()?;
+        drop(unfinished);
+        Ok((captured, recorded))
+    }
+
+    pub(super) fn release(&self, id: Id, running: File) {
+        drop(running);
+        // Retention removes a marker that stays.
+        let _ = fs::remove_file(self.running_marker(id));
+    }
+}
+
+/// The stores' content and the index.
+pub(super) fn used_bytes(index: &Index) -> Result<u64> {
+    let query =
+        "SELECT (SELECT coalesce(sum(bytes), 0) FROM stores) + (page_count - freelist_count) * page_size AS used
+        FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+    Ok(index.sql().query_row(query, [], |row| index::get_count(row, "used"))?)
+}
+
+pub(super) fn drop_links(index: &Index, keys: impl Iterator<Item = Key>) -> Result<()> {
+    let stores = index.stores()?;
+    for link in keys.flat_map(|key| stores.iter().map(move |store| store.link(key, WORKING_FILE))) {
+        // Only one store has it, and retention removes one that stays.
+        let _ = sys::remove(&link);
+    }
+    Ok(())
+}
