@@ -8,8 +8,8 @@ use std::{env, fs};
 
 type Entries = BTreeMap<String, BTreeMap<String, String>>;
 
-/// Read by JavaScript alone: the first must work without the addon, the second in a browser.
-const SCRIPT_AREAS: [&str; 2] = ["shim", "client"];
+/// Read by JavaScript alone: without the addon, in a browser, or before the addon is built.
+const SCRIPT_AREAS: [&str; 3] = ["shim", "client", "demo"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     napi_build::setup();

@@ -64,6 +64,7 @@ export async function runInTest(t, options) {
  * @param {string[]} [options.approvals] 'allowed-once' | 'rejected' | 'cancelled', in order
  * @param {Record<string, string>} [options.files] files to create in the workspace first
  * @param {Record<string, string>} [options.env] extra environment for install and run
+ * @param {Record<string, string>} [options.endpoint] the `DEEPSEEK_*` variables of a real model, for the demo
  * @param {string} [options.root] folder to use, or to reuse from an earlier run; default: a new temp folder
  * @param {number} [options.timeoutMs] limit for the install, and again for the run
  */
@@ -81,6 +82,7 @@ export async function runHost({
   approvals,
   files = {},
   env: extraEnv,
+  endpoint,
   root,
   timeoutMs = 120_000,
 }) {
@@ -101,7 +103,7 @@ export async function runHost({
   await put(overlay, JSON.stringify([{ id: 'tool-web', disabled: true }, { insert: [row, ...rows] }], null, 2))
 
   const model = await startScriptedModel({ steps, subagentSteps, reviewer })
-  const env = { ...extraEnv, ...hostEnvironment(root), DEEPSEEK_BASE_URL: model.url }
+  const env = { ...extraEnv, ...hostEnvironment(root), DEEPSEEK_BASE_URL: model.url, ...endpoint }
   const call = (args, cwd) => execute(process.execPath, [DSH, ...args], { cwd, env, timeoutMs })
 
   let run
