@@ -10,6 +10,7 @@ import { configSchema, defineRow, registerTool } from './row.js'
 /**
  * @typedef {object} SessionState
  * @property {number} turn
+ * @property {number} since when it was last checked, or gave up a turn
  * @property {number} [noticeTurn] the last turn in which a notice reached the model
  * @property {Set<Agent>} subagents
  * @property {Promise<unknown>} queue
@@ -20,8 +21,6 @@ const GUIDANCE_ORDER = 150
 const WRITE_INTENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
 /** Tools that write nothing themselves. What appears while they wait is not the agent's doing. */
 const PASSIVE_TOOLS = /^(read|glob|grep|todo_write|ask_user_question|web_\w+|subagent\w*|report_temp_cleanup)$/
-/** Where tools that announce no write intent, such as `brain_write` and `fsx_move`, name their target. */
-const PATH_ARGUMENTS = ['path', 'to']
 
 /**
  * Outlives the row, which DSH applies anew whenever its config is saved.
@@ -49,7 +48,7 @@ export const apply = defineRow(name, async (ctx, native, config) => {
 
 /** @param {Session} session */
 function stateOf(session) {
-  const state = states.get(session) ?? { turn: 0, subagents: new Set(), queue: Promise.resolve() }
+  const state = states.get(session) ?? { turn: 0, since: Date.now(), subagents: new Set(), queue: Promise.resolve() }
   states.set(session, state)
   return state
 }
@@ -90,7 +89,8 @@ function watchCalls(ctx, cleanup) {
     if (!exec.agent || !owner || PASSIVE_TOOLS.test(exec.name)) return next()
     const { root, session } = owner
     if (isSubagent(exec.agent.session)) stateOf(root).subagents.add(exec.agent)
-    const named = PATH_ARGUMENTS.map((key) => exec.arguments?.[key]).filter((path) => typeof path === 'string')
+    // Tools such as `brain_write` announce no write intent.
+    const named = typeof exec.arguments?.path === 'string' ? [exec.arguments.path] : []
     await inOrder(root, () => cleanup.beginCall(session, named))
     try {
       return await next()
@@ -121,8 +121,10 @@ function watchTurns(ctx, cleanup) {
   ctx.on('session/event', (/** @type {Session} */ session, { type, data }) => {
     if (type === 'turn/start') stateOf(session).turn = data.turn
     else if (type === 'user/message' && isOurs(data)) stateOf(session).noticeTurn = stateOf(session).turn
-    else if (type === 'turn/end' && ['aborted', 'error'].includes(data.reason?.kind))
+    else if (type === 'turn/end' && ['aborted', 'error'].includes(data.reason?.kind)) {
+      stateOf(session).since = Date.now()
       inOrder(session, () => cleanup.abandonTurn(session.id))
+    }
   })
   ctx.on('session/disposed', (/** @type {Session} */ session) => inOrder(session, () => cleanup.forget(session.id)))
 
@@ -137,12 +139,14 @@ function watchTurns(ctx, cleanup) {
       if (state.subagents.size > 0) return
       const notice = await cleanup.finishTurn(owner.session, {
         turn,
+        since: state.since,
         sandbox: { ...sandboxOf(ctx, agent.session), cwd: owner.session.cwd },
         hadNotice: state.noticeTurn === turn,
         noticeQueued: /** @type {Dynamic} */ (agent).inbox?.nextTurn?.some(isOurs) ?? false,
         canFollowUp: typeof agent.followup === 'function',
         headless: ctx.get('headlessStartup') !== undefined,
       })
+      state.since = Date.now()
       // After a cancellation, any message would wake the agent that the user just stopped.
       if (!notice || signal.aborted) return
       const message = noticeMessage(notice.text, { kind: SOURCE, summary: notice.summary })

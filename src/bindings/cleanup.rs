@@ -28,6 +28,8 @@ pub struct CleanupSession {
 #[napi(object)]
 pub struct CleanupTurn {
     pub turn: u32,
+    /// When the session was last checked or gave up a turn, in milliseconds since 1970.
+    pub since: i64,
     pub sandbox: SessionSandbox,
     /// This turn has had a notice, or was started by one.
     pub had_notice: bool,
@@ -126,9 +128,10 @@ impl TurnCleanup {
     #[napi]
     pub async fn finish_turn(&self, session: CleanupSession, turn: CleanupTurn) -> napi::Result<Option<CleanupNotice>> {
         self.run(move |cleanup| {
-            let CleanupTurn { turn, sandbox, had_notice, notice_queued, can_follow_up, headless } = turn;
+            let CleanupTurn { turn, since, sandbox, had_notice, notice_queued, can_follow_up, headless } = turn;
             let (caller, sandbox) = (session.into(), sandbox.into());
-            let end = TurnEnd { caller, sandbox, turn, had_notice, notice_queued, can_follow_up, headless };
+            let since = jiff::Timestamp::from_millisecond(since).unwrap_or_default();
+            let end = TurnEnd { caller, since, sandbox, turn, had_notice, notice_queued, can_follow_up, headless };
             let notice = cleanup.finish_turn(&ACTIVITY, &Settings::current(), &end)?;
             let follow_up = notice.mode == SteerMode::Followup;
             Some(CleanupNotice { text: notice.text, summary: notice.summary, follow_up })

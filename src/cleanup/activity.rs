@@ -1,8 +1,10 @@
 //! What each session's calls have written, and which throwaway files are its own.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::fs;
 use std::mem::take;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -45,6 +47,8 @@ pub(super) type Listed = HashMap<PathBuf, Option<Stamp>>;
 /// What has happened since the last check.
 #[derive(Default)]
 pub(super) struct Turn {
+    /// When its first call did.
+    pub began: Option<SystemTime>,
     /// Throwaway files that appeared during this session's calls, as its last call left them.
     pub own: BTreeMap<PathBuf, Option<Stamp>>,
     pub written: BTreeSet<PathBuf>,
@@ -74,6 +78,7 @@ impl Activity {
         let session = self.session(caller);
         session.disown_changed();
         session.open_calls += 1;
+        session.turn.began.get_or_insert_with(SystemTime::now);
         named.iter().for_each(|path| self.intend_write(caller, path));
     }
 
@@ -132,7 +137,11 @@ impl Activity {
         let appeared = listing.refresh(&caller.workspace, scratch, config);
         let mut busy = self.sessions.values_mut().filter(|one| one.open_calls > 0 && one.workspace == caller.workspace);
         if let (Some(session), None) = (busy.next(), busy.next()) {
-            appeared.into_iter().for_each(|path| session.adopt(path));
+            // A file that is older than the turn was moved here, and may be the user's.
+            let start = session.turn.began.map(|began| began - config.mtime_tolerance);
+            let born = |path: &PathBuf| fs::symlink_metadata(path).and_then(|found| found.created()).ok();
+            let is_new = |path: &PathBuf| start.zip(born(path)).is_none_or(|(start, born)| born >= start);
+            appeared.into_iter().filter(is_new).for_each(|path| session.adopt(path));
         }
     }
 }

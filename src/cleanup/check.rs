@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::activity::{Listed, Turn};
@@ -10,15 +11,18 @@ use super::backups::{self, Family};
 use super::ledger::{Event, Kind, Removed};
 use super::prune::Pruning;
 use super::stamp::{Stamp, is_gone};
-use super::{Activity, Caller, Cleanup, Notice, RetentionMode, SteerMode};
+use super::{Activity, Caller, Cleanup, Notice, RetentionMode, SteerMode, receipts};
 use crate::config::Settings;
 use crate::files::Sandbox;
 use crate::journal;
+use crate::vault::Vault;
 
 pub struct TurnEnd {
     pub caller: Caller,
     pub sandbox: Sandbox,
     pub turn: u32,
+    /// When the session was last checked, or gave up a turn. Earlier receipts are not looked at.
+    pub since: Timestamp,
     /// This turn has had a notice, or was started by one. It gets no other.
     pub had_notice: bool,
     /// An earlier notice still waits behind the user's messages, so it is too soon to judge the response to it.
@@ -53,6 +57,10 @@ impl Cleanup {
             let pruned = if session.pruned.0 == *number { session.pruned.1 } else { 0 };
             (turn, std::mem::take(&mut session.listed), pruned, session.verified)
         };
+        if settings.vault.enabled && turn.began.is_some() {
+            let added = Vault::open(settings).and_then(|vault| receipts::add_to(&mut turn, &vault, &self.config, end));
+            added.unwrap_or_else(|error| self.log_failure(end, "vault-failed", error));
+        }
         turn.deleted.retain(|path, _| !listed.contains_key(path) && is_gone(path) == Some(true));
 
         let left = self.find_leftovers(settings, end, &turn, &listed, pruned);
@@ -161,7 +169,6 @@ impl Cleanup {
             }
             !events.iter().any(awaits_check)
         });
-        let log = |error: &_| self.log_turn(&end.caller, end.turn, "ledger-failed", &format!("reason={error}"));
-        updated.inspect_err(log).unwrap_or(false)
+        updated.inspect_err(|error| self.log_failure(end, "ledger-failed", error)).unwrap_or(false)
     }
 }

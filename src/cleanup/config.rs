@@ -20,6 +20,8 @@ const NUMBERED: &str = "^(check|bench)[0-9]";
 const PROTECTED: &[&str] =
     &[".git", "node_modules", ".tmp-sessions", "out", "dist", "build", "target", "vendor", ".venv", "__pycache__"];
 const LOCALE_VARIABLES: [&str; 5] = ["DSH_LOCALE", "LC_ALL", "LC_MESSAGES", "LANGUAGE", "LANG"];
+/// The clock that stamps files ticks coarsely, even on a disk that could store finer times.
+const CLOCK_TICK: Duration = Duration::from_millis(50);
 const ANY_COUNT: std::ops::RangeInclusive<u64> = 1..=u32::MAX as u64;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -83,7 +85,7 @@ impl RowConfig for Config {
             stats: fields.bool("stats", true),
             stats_file: fields.string("statsFile").map(|file| file.trim().into()),
             locale: fields.choice("messageLocale", &locales).or_else(system_language),
-            mtime_tolerance: Duration::from_millis(fields.int("mtimeToleranceMs", 2000, 0..=60_000)),
+            mtime_tolerance: Duration::from_millis(fields.int("mtimeToleranceMs", 2000, 0..=60_000)).max(CLOCK_TICK),
             retention: fields.section("backupRetention", read_retention),
         }
     }

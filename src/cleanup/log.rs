@@ -1,11 +1,12 @@
 //! The lines of `logFile`.
 
+use std::fmt::Display;
 use std::path::Path;
 
 use super::ledger::Event;
 use super::notice::quoted;
 use super::prune::Pruning;
-use super::{Caller, Cleanup, SteerMode};
+use super::{Caller, Cleanup, SteerMode, TurnEnd};
 use crate::journal::{self, Log};
 
 impl Cleanup {
@@ -39,7 +40,13 @@ impl Cleanup {
         if deleted > 0 {
             let bytes: u64 = pruning.deleted.values().sum();
             let paths = self.paths(&pruning.deleted.keys().map(|path| caller.spell(path)).collect::<Vec<_>>());
-            self.log_turn(caller, turn, "prune", &format!("deleted={deleted} bytes={bytes} keep={keep} paths={paths}"));
+            let undo = pruning.receipt.map(|id| format!(" undo={id}")).unwrap_or_default();
+            self.log_turn(
+                caller,
+                turn,
+                "prune",
+                &format!("deleted={deleted} bytes={bytes} keep={keep} paths={paths}{undo}"),
+            );
         }
         if !pruning.failed.is_empty() {
             let items = pruning.failed.iter().map(|(path, why)| format!("{} ({why})", quoted(&caller.spell(path))));
@@ -56,7 +63,11 @@ impl Cleanup {
         self.log_turn(caller, event.turn, "auto", &format!("preCleaned={count} bytes={bytes} pruned={pruned}"));
     }
 
-    pub(super) fn log_turn(&self, caller: &Caller, turn: u32, word: &str, fields: &str) {
+    pub(super) fn log_failure(&self, end: &TurnEnd, word: &str, reason: impl Display) {
+        self.log_turn(&end.caller, end.turn, word, &format!("reason={reason}"));
+    }
+
+    fn log_turn(&self, caller: &Caller, turn: u32, word: &str, fields: &str) {
         let Caller { session, workspace } = caller;
         self.log(workspace, &format!("{word} session={session} turn={turn} cwd={} {fields}", workspace.display()));
     }

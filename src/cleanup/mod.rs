@@ -8,6 +8,7 @@ pub mod ledger;
 mod log;
 mod notice;
 mod prune;
+mod receipts;
 mod scratch;
 mod stamp;
 mod tracked;

@@ -1,11 +1,12 @@
-//! Deletes excess backups, behind four gates.
+//! Deletes excess backups, behind four gates and through the vault.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{Cleanup, TurnEnd};
-use crate::config::Settings;
+use crate::config::{RowConfig, Settings};
+use crate::vault::{self, Call, Id, Reason, Vault};
 
 #[derive(Default)]
 pub struct Pruning {
@@ -14,30 +15,30 @@ pub struct Pruning {
     /// With the reason, for the log.
     pub failed: Vec<(PathBuf, String)>,
     pub capped: bool,
+    /// What `undo` takes to bring them back.
+    pub receipt: Option<Id>,
 }
 
 impl Cleanup {
     /// Deletes up to `room` of `excess`, which pairs each backup with its original.
     pub(super) fn prune(&self, settings: &Settings, end: &TurnEnd, excess: &[(&Path, &Path)], room: usize) -> Pruning {
         let mut pruning = Pruning::default();
-        let mut doomed = Vec::new();
+        let mut doomed = BTreeMap::new();
         for &(backup, original) in excess {
             match self.pass_gates(end, backup, original) {
                 Err(reason) => pruning.failed.push((backup.to_owned(), reason.to_owned())),
                 Ok(_) if doomed.len() == room => pruning.capped = true,
-                Ok(size) => doomed.push((backup.to_owned(), size)),
+                Ok(size) => drop(doomed.insert(backup.to_owned(), size)),
             }
         }
-        for (backup, size) in doomed {
-            if settings.vault.enabled {
-                pruning.failed.push((backup, "not-in-vault".to_owned()));
-                continue;
-            }
-            match fs::remove_file(&backup) {
-                Ok(()) => drop(pruning.deleted.insert(backup, size)),
-                Err(error) => pruning.failed.push((backup, error.to_string())),
-            }
+        if !settings.vault.enabled {
+            pruning.delete(std::mem::take(&mut doomed));
+        } else if !doomed.is_empty()
+            && let Err(error) = pruning.delete_once_kept(settings, end, &mut doomed)
+        {
+            self.log_failure(end, "vault-failed", error);
         }
+        pruning.failed.extend(doomed.into_keys().map(|backup| (backup, "not-in-vault".to_owned())));
         pruning
     }
 
@@ -52,5 +53,37 @@ impl Cleanup {
             return Err("protected");
         }
         Ok(found.len())
+    }
+}
+
+impl Pruning {
+    /// Leaves in `doomed` the files that the vault could not take.
+    fn delete_once_kept(
+        &mut self,
+        settings: &Settings,
+        end: &TurnEnd,
+        doomed: &mut BTreeMap<PathBuf, u64>,
+    ) -> vault::Result<()> {
+        let (session, tool) = (Some(end.caller.session.clone()), Some(super::Config::ROW.to_owned()));
+        let call = Call { session, tool, turn: Some(end.turn), ..Call::default() };
+        let vault = Vault::open(settings)?;
+        let checkpoint =
+            vault.checkpoint_paths(&end.caller.workspace, &Vec::from_iter(doomed.keys().cloned()), call)?;
+        // A hard link is enough for a file that is only deleted.
+        let linked = checkpoint.uncovered.gaps.iter().filter(|gap| gap.reason == Reason::LinkedOnly);
+        let mut kept: HashSet<PathBuf> = linked.map(|gap| gap.path.clone()).collect();
+        kept.extend(vault.held(checkpoint.id)?.into_iter().map(|file| file.path));
+        self.delete(doomed.extract_if(.., |backup, _| kept.contains(backup)));
+        self.receipt = Some(vault.finish(checkpoint)?.id);
+        Ok(())
+    }
+
+    fn delete(&mut self, files: impl IntoIterator<Item = (PathBuf, u64)>) {
+        for (backup, size) in files {
+            match fs::remove_file(&backup) {
+                Ok(()) => drop(self.deleted.insert(backup, size)),
+                Err(error) => self.failed.push((backup, error.to_string())),
+            }
+        }
     }
 }

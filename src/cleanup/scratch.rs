@@ -4,15 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use super::Config;
 use super::stamp::is_gone;
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_FOLDERS: usize = 5_000;
-/// The clock that stamps files ticks this coarsely even on a disk that could store finer times.
-const CLOCK_TICK: Duration = Duration::from_millis(50);
 
 /// The names in one scratch folder when it was last looked at.
 #[derive(Default)]
@@ -59,8 +57,7 @@ impl Listing {
             let folder = match old {
                 Some(old) if old.settled.is_some() && old.settled == modified => old,
                 old => {
-                    let slack = config.mtime_tolerance.max(CLOCK_TICK);
-                    let settled = modified.filter(|time| time.elapsed().is_ok_and(|age| age > slack));
+                    let settled = modified.filter(|time| time.elapsed().is_ok_and(|age| age > config.mtime_tolerance));
                     let names = Names::read(&path, room, config);
                     if let Some(names) = names.as_ref().filter(|_| was_known) {
                         let old_files = old.and_then(|old| old.names).unwrap_or_default().files;

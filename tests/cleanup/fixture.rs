@@ -8,6 +8,7 @@ use dsh_safekeep::cleanup::{Activity, Caller, Cleanup, Config, TurnEnd};
 use dsh_safekeep::config::{RowConfig, Settings};
 use dsh_safekeep::files::{Mode, Sandbox};
 use filetime::FileTime;
+use jiff::Timestamp;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -21,6 +22,7 @@ pub struct Project {
     pub caller: Caller,
     pub mode: Mode,
     turn: Cell<u32>,
+    since: Cell<Timestamp>,
 }
 
 impl Project {
@@ -32,7 +34,16 @@ impl Project {
         config.as_object_mut().unwrap().entry("messageLocale").or_insert("en".into());
         let cleanup = Cleanup::new(Config::read(&config).config, &settings, root.path());
         let caller = Caller::new("one".into(), &workspace);
-        Self { root, cleanup, settings, activity: Mutex::default(), caller, mode: Mode::WorkspaceWrite, turn: 0.into() }
+        Self {
+            root,
+            cleanup,
+            settings,
+            activity: Mutex::default(),
+            caller,
+            mode: Mode::WorkspaceWrite,
+            turn: 0.into(),
+            since: Cell::default(),
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -90,6 +101,7 @@ impl Project {
             caller: self.caller.clone(),
             sandbox: Sandbox::new(self.mode, self.caller.workspace.clone()),
             turn: self.turn.get(),
+            since: self.since.get(),
             had_notice: false,
             notice_queued: false,
             can_follow_up: true,
@@ -99,7 +111,9 @@ impl Project {
 
     /// The text of the notice; empty if there is none.
     pub fn finish(&self, end: &TurnEnd) -> String {
-        self.cleanup.finish_turn(&self.activity, &self.settings, end).map(|notice| notice.text).unwrap_or_default()
+        let notice = self.cleanup.finish_turn(&self.activity, &self.settings, end);
+        self.since.set(Timestamp::from_millisecond(Timestamp::now().as_millisecond()).unwrap());
+        notice.map(|notice| notice.text).unwrap_or_default()
     }
 
     /// Ends a turn of the user's, and returns the items of its notice.

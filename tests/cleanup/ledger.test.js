@@ -23,7 +23,7 @@ const LEAVE_FILES = `
     writeFileSync(file, '')
     await cleanup.endCall(session)
     const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false }
-    await cleanup.finishTurn(session, { turn, sandbox, ...flags })
+    await cleanup.finishTurn(session, { turn, since: 0, sandbox, ...flags })
   }`
 
 test("processes that share a ledger lose none of each other's events, and the pages can read them", async (t) => {

@@ -5,3 +5,4 @@ mod config;
 mod fixture;
 mod ledger;
 mod temps;
+mod vault;

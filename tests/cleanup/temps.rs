@@ -92,6 +92,21 @@ fn a_new_file_is_seen_in_a_scratch_folder_that_had_been_still() {
 }
 
 #[test]
+fn a_file_moved_into_scratch_is_not_the_agents_own() {
+    let project = Project::new(json!({ "mtimeToleranceMs": 0 }));
+    project.put("notes.md", "the user's");
+    if fs::metadata(project.path("notes.md")).unwrap().created().is_err() {
+        return eprintln!("skipped: this disk keeps no creation times");
+    }
+    std::thread::sleep(std::time::Duration::from_millis(100));
+    project.shell(|| {
+        project.put(".agent-tmp/new", "");
+        fs::rename(project.path("notes.md"), project.path(".agent-tmp/notes.md")).unwrap();
+    });
+    assert_eq!(project.listed(), [".agent-tmp/new"]);
+}
+
+#[test]
 fn scratch_files_belong_to_the_only_session_that_had_a_call_running() {
     let project = Project::new(json!({}));
     let other = Caller { session: "two".into(), ..project.caller.clone() };
