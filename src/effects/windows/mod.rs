@@ -1,8 +1,52 @@
 //! Programs of Windows: its shells, robocopy and their kin.
 
-use crate::shell::{Invocation, Outcome};
-use crate::world::World;
+pub mod command_line;
+mod copy;
+mod files;
+mod shells;
+pub mod spelling;
 
-pub(super) fn run(_world: &mut World, _program: &str, _call: &Invocation) -> Option<Outcome> {
-    None
+pub use files::{System, Wildcard, remove_through_links, remove_tree, unknown_in};
+
+use crate::effects;
+use crate::shell::{Invocation, Outcome, Word};
+use crate::world::{Content, World};
+
+const READ_ONLY: &[&str] =
+    &["where", "findstr", "tasklist", "systeminfo", "driverquery", "getmac", "fc", "comp", "chcp", "ver", "vol"];
+
+pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
+    Some(match program {
+        "cmd" => shells::cmd(world, call, &command_line::join(call.args())),
+        "pwsh" | "powershell" => shells::powershell(world, program, call),
+        "wsl" => shells::wsl(world, call),
+        "robocopy" => copy::robocopy(world, call),
+        "xcopy" => copy::xcopy(world, call),
+        _ if READ_ONLY.contains(&program) => {
+            Outcome::printing(None, Content::carrying(call.stdin.carries.clone())).read_only()
+        }
+        _ if program.ends_with(".ps1") => shells::powershell_file(world, call),
+        _ if is_batch_file(&call.words[0]) => return shells::batch_file(world, call, &command_line::join(call.args())),
+        _ => return None,
+    })
+}
+
+/// Starts the program of `call` with `line` as its arguments. cmd and batch files read that line in their own way.
+pub fn start(world: &mut World, call: &Invocation, line: &str) -> Outcome {
+    let program = &call.words[0];
+    if effects::program_name(program) == "cmd" {
+        return shells::cmd(world, call, line);
+    }
+    let batch = is_batch_file(program).then(|| shells::batch_file(world, call, line)).flatten();
+    batch.unwrap_or_else(|| {
+        let words: Vec<Word> = [program.clone()].into_iter().chain(command_line::split(line)).collect();
+        effects::run(world, &call.with_words(words))
+    })
+}
+
+/// A package's launcher such as `npm.cmd` is left to whatever knows that program.
+pub fn is_batch_file(program: &str) -> bool {
+    let program = program.to_lowercase();
+    let is_launcher = !program.contains(['/', '\\']) || program.contains("node_modules") || program.contains("nodejs");
+    program.ends_with(".bat") || (program.ends_with(".cmd") && !is_launcher)
 }

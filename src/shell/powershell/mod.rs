@@ -1,9 +1,133 @@
-//! Follows powershell.
+//! Follows Windows PowerShell 5.1 and PowerShell 7.
 
-use super::{Outcome, Process, Script};
-use crate::world::{DoubtKind, World};
+mod binding;
+mod cmdlets;
+mod commands;
+mod dotnet;
+mod expressions;
+mod members;
+mod native;
+mod operators;
+mod parse;
+mod paths;
+mod statements;
+mod syntax;
+mod value;
+mod variables;
 
-pub(super) fn run(world: &mut World, _edition: super::Shell, _script: &Script, _process: &mut Process) -> Outcome {
-    world.doubt(DoubtKind::Unparsed, text!(analysis::unparsed, language = "powershell"));
-    Outcome::unknown()
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use self::binding::Given;
+use self::syntax::{Block, Stop};
+use self::value::Value;
+use self::variables::State;
+use super::{Outcome, Output, Process, Script, Shell, Status};
+use crate::effects::windows::System;
+use crate::world::{DoubtKind, MAX_NESTING, World};
+
+type Flow<T = ()> = Result<T, Stop>;
+
+struct PowerShell<'w, 'a> {
+    world: &'w mut World<'a>,
+    /// Windows PowerShell 5.1.
+    legacy: bool,
+    system: System,
+    state: State,
+    /// .NET resolves relative paths here: `Set-Location` does not move the process.
+    start_directory: PathBuf,
+    locations: Vec<PathBuf>,
+    functions: HashMap<String, Rc<Block>>,
+    aliases: HashMap<String, String>,
+    /// What the running pipeline stage or block has put out so far, and what will become of it.
+    out: Vec<Value>,
+    output: Output,
+    /// `$?`
+    status: Status,
+    /// How many `try` blocks are waiting for an error.
+    trying: usize,
+    /// Counts what may have raised an error or left a loop without our knowing.
+    surprises: usize,
+    depth: usize,
+    /// Files that an earlier stage of the running pipeline has yet to read.
+    streaming: Vec<PathBuf>,
+    /// Files that 5.1 has decoded with the wrong code page.
+    misread: Vec<PathBuf>,
+    regexes: HashMap<String, Option<regex::Regex>>,
+}
+
+pub(super) fn run(world: &mut World, edition: Shell, script: &Script, process: &mut Process) -> Outcome {
+    let legacy = edition == Shell::Powershell;
+    let mut shell = PowerShell {
+        world,
+        legacy,
+        system: if legacy || cfg!(windows) { System::Windows } else { System::Unix },
+        state: State::restore(process),
+        start_directory: process.cwd.clone(),
+        locations: Vec::new(),
+        functions: HashMap::new(),
+        aliases: HashMap::new(),
+        out: Vec::new(),
+        output: script.output,
+        status: Status::Success,
+        trying: 0,
+        surprises: 0,
+        depth: 0,
+        streaming: Vec::new(),
+        misread: Vec::new(),
+        regexes: HashMap::new(),
+    };
+    let Some(block) = shell.parse(script.text) else { return Outcome::unknown() };
+    if let Some(file) = &script.file {
+        shell.enter_file(file);
+    }
+    let args = script.args.iter().map(Given::from_word).collect();
+    let input = Some(Value::lines(script.stdin.clone())).filter(|lines| !lines.is_empty());
+    let flow = shell.invoke(&block, args, input);
+    let status = if matches!(flow, Err(Stop::Error | Stop::Throw)) { Status::Failure } else { shell.status };
+    *process = shell.state.save();
+    Outcome::printing(status, value::as_lines(&shell.out)).read_only()
+}
+
+impl PowerShell<'_, '_> {
+    fn parse(&mut self, text: &str) -> Option<Block> {
+        match parse::script(text) {
+            Ok(block) => return Some(block),
+            Err(parse::Error::Syntax) => {
+                self.world.doubt(DoubtKind::Unparsed, text!(analysis::unparsed, language = "PowerShell"));
+            }
+            Err(parse::Error::TooNested) => self.too_nested(),
+        }
+        None
+    }
+
+    fn too_nested(&mut self) {
+        self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+    }
+
+    fn unknown_code(&mut self) {
+        self.world.doubt(DoubtKind::UnknownCode, text!(analysis::unknown_code));
+        self.emit(Value::unknown());
+    }
+
+    /// A list goes down a pipeline one member at a time.
+    fn emit(&mut self, value: impl Into<Value>) {
+        match value.into() {
+            Value::List(values) => self.out.extend_from_slice(&values),
+            value => self.out.push(value),
+        }
+    }
+
+    fn capture(&mut self, output: Output, run: impl FnOnce(&mut Self) -> Flow) -> (Flow, Vec<Value>) {
+        let outer = (std::mem::take(&mut self.out), std::mem::replace(&mut self.output, output));
+        let flow = run(self);
+        self.output = outer.1;
+        (flow, std::mem::replace(&mut self.out, outer.0))
+    }
+
+    fn collect(&mut self, run: impl FnOnce(&mut Self) -> Flow) -> Flow<Vec<Value>> {
+        let (flow, values) = self.capture(Output::Read, run);
+        flow.map(|()| values)
+    }
 }
