@@ -34,7 +34,8 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// A root, or a Windows drive or macOS volume as a Unix system mounts it.
 pub fn is_drive(path: &Path) -> bool {
-    let Some(parent) = path.parent() else { return true };
+    // On another system, `C:/` is a relative path of one name.
+    let Some(parent) = path.parent().filter(|parent| !parent.as_os_str().is_empty()) else { return true };
     let is_letter = path.file_name().is_some_and(|name| name.len() == 1);
     parent == Path::new("/Volumes") || (parent == Path::new("/mnt") && is_letter)
 }

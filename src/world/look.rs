@@ -86,7 +86,9 @@ impl World<'_> {
 
     /// The absolute path that `name` spells, links not yet resolved.
     pub fn join(&self, process: &Process, name: &str) -> PathBuf {
-        process.cwd.join(name)
+        // Git Bash writes `C:\x` as `/c/x`.
+        let on_drive = cfg!(windows).then(|| crate::effects::windows::spelling::from_posix(name)).flatten();
+        process.cwd.join(on_drive.as_deref().unwrap_or(name))
     }
 
     /// Resolves an absolute path.
