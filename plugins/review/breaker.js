@@ -119,8 +119,8 @@ async function settle({ ctx, call }, deletion, from) {
   const question = await deletion.question()
   const ask = question && { reason: question.text, displayReason: question.display }
   const outcome = ask ? await askPerson(ctx, { agent: call.agent, name: call.exec.name, ...from }, ask) : 'unavailable'
-  const { text, restored } = await deletion.conclude(outcome)
-  await observeFiles(ctx, call.exec, restored)
+  const { text, changed } = await deletion.conclude(outcome)
+  await observeFiles(ctx, call.exec, changed)
   return { allowed: outcome === 'allowed-once', text }
 }
 

@@ -2,6 +2,7 @@
 // call is analysed and checkpointed once, whichever of them is loaded.
 
 import { noticeMessage, onJobDone, rootSession, sandboxOf, sessionCwd, shellLaunch } from '../host.js'
+import { isRunning } from '../row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, ToolResult } from '../dsh.d.ts' */
 /** @import { Native } from '../native.js' */
@@ -49,6 +50,8 @@ export function followCalls(ctx) {
     const call = calls.get(exec)
     const notes = call?.notes ?? []
     if (call) call.notes = undefined
+    // Retention drops a checkpoint that stays behind.
+    if (call && !call.recorded) await call.native.abandon().catch(() => {})
     if (notes.length === 0) return decision
     const text = notes.join('\n')
     if (decision.kind !== 'accept' || 'value' in decision)
@@ -101,12 +104,13 @@ export function callOf(ctx, native, exec, describe) {
   if (!agent || calls.has(exec)) return calls.get(exec)
   const { persistent, ...launch } = shellLaunch(ctx, exec)
   const texts = Object.entries(exec.arguments ?? {}).filter(([, value]) => typeof value === 'string')
-  const input = { ...callerOf(ctx, agent.session), ...launch, tool, callId, arguments: Object.fromEntries(texts) }
+  const caller = { ...callerOf(ctx, agent.session), callId }
+  const input = { ...launch, caller, tool, arguments: Object.fromEntries(texts), hasVault: isRunning('safekeep') }
   const described = describe(input, persistent ? shellOf(native, agent, tool) : undefined)
   const outer = runningByToken.get(exec.parent)
   calls.set(
     exec,
-    described ? { native: described, exec, agent, workspace: input.workspace, outer, notes: [] } : undefined,
+    described ? { native: described, exec, agent, workspace: caller.workspace, outer, notes: [] } : undefined,
   )
   return calls.get(exec)
 }

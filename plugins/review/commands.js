@@ -1,11 +1,22 @@
 // Slash commands whose answer comes from the addon.
 
-import { noticeMessage } from '../host.js'
+import { noticeMessage, observeFiles } from '../host.js'
 import { causeOf, message } from '../messages.js'
 import { notify } from '../notices.js'
 
-/** @import { CommandInput, Context } from '../dsh.d.ts' */
+/** @import { Agent, CommandInput, Context } from '../dsh.d.ts' */
 /** @import { CommandReply } from '../../native/index.d.ts' */
+
+/**
+ * The agent sees nothing of what the person does outside the chat, and the stock `edit` tool would refuse the files.
+ * @param {Context} ctx
+ * @param {Agent} agent
+ * @param {CommandReply} reply
+ */
+export async function tellAgent(ctx, agent, { toAgent, changed }) {
+  if (toAgent) agent.inject(noticeMessage(toAgent))
+  await observeFiles(ctx, { agent }, changed)
+}
 
 /**
  * @param {Context} ctx
@@ -15,9 +26,9 @@ import { notify } from '../notices.js'
 export function registerCommand(ctx, { name, description, hint }, answer) {
   const handler = async (/** @type {CommandInput} */ input) => {
     try {
-      const { ok, toUser, toAgent } = await answer(input)
-      if (toAgent) input.agent.inject(noticeMessage(toAgent))
-      return { kind: ok ? 'success' : 'error', text: toUser }
+      const reply = await answer(input)
+      await tellAgent(ctx, input.agent, reply)
+      return { kind: reply.ok ? 'success' : 'error', text: reply.toUser }
     } catch (error) {
       return { kind: 'error', text: causeOf(error) }
     }

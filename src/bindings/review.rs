@@ -69,11 +69,14 @@ pub struct CommandReply {
     pub ok: bool,
     pub to_user: String,
     pub to_agent: Option<String>,
+    /// The files that it changed.
+    pub changed: Vec<String>,
 }
 
 impl From<wording::Reply> for CommandReply {
     fn from(reply: wording::Reply) -> Self {
-        Self { ok: reply.ok, to_user: reply.to_user.to_string(), to_agent: reply.to_agent.map(|text| text.to_string()) }
+        let to_agent = reply.to_agent.map(|text| text.to_string());
+        Self { ok: reply.ok, to_user: reply.to_user.to_string(), to_agent, changed: Vec::new() }
     }
 }
 
@@ -132,11 +135,11 @@ impl Reviewer {
         ToolCall::new(input, shell, &self.inner.config)
     }
 
-    /// `reversible_tools` are those of `fsx_delete` and `fsx_move` that the agent has.
+    /// `file_tools` are those of `fsx_delete` and `fsx_move` that the agent has.
     #[napi(catch_unwind)]
-    pub fn review(&self, call: &ToolCall, never_asks: bool, reversible_tools: Vec<String>) -> Review {
-        let situation = Situation { never_asks, reversible_tools };
-        Review(Arc::new(Mutex::new(Case::new(self.inner.clone(), call.call.clone(), situation, call.safety()))))
+    pub fn review(&self, call: &ToolCall, never_asks: bool, file_tools: Vec<String>) -> Review {
+        let situation = Situation { never_asks, file_tools };
+        Review(Arc::new(Mutex::new(Case::new(self.inner.clone(), call.call.clone(), situation, call.keeper.clone()))))
     }
 
     /// Logs a fault of our own that let a call through. `tag` is for `trace.log`.

@@ -26,7 +26,7 @@ pub struct Caller {
     pub root_session: String,
     /// The turn of the root session.
     pub turn: Option<u32>,
-    pub call_id: String,
+    pub call_id: Option<String>,
 }
 
 /// A call as DSH presents it.
@@ -128,7 +128,7 @@ impl Call {
         self.allowed.find_all(&self.text)
     }
 
-    /// Whether a person has agreed to what the call destroys.
+    /// Whether what the call destroys has been agreed to: by a person, or as the agent's own files.
     pub fn is_approved(&self) -> bool {
         self.approved.load(Ordering::Relaxed)
     }

@@ -10,6 +10,7 @@ use super::excerpt::excerpt;
 use super::memory::{DENIALS, Fingerprint};
 use super::patterns::overlaps_any;
 use super::prompt::{Judgement, Prompt, prompt};
+use super::undo::Keeper;
 use super::wording::{self, Refusal};
 use super::{Call, Reviewer};
 use crate::analysis::{Analysis, Verdict};
@@ -32,36 +33,28 @@ pub enum Step {
     },
 }
 
-/// What the vault can do for a call. Answering may take a checkpoint.
-pub trait Safety: Send {
-    /// Whether the call loses nothing but a few of the agent's own files, all of them stored.
-    fn loses_only_own_files(&self) -> bool;
-    /// Says whether undo would bring the loss back.
-    fn cover(&self) -> Vec<Text>;
-}
-
 /// What the host knows about the session.
 #[derive(Clone, Debug, Default)]
 pub struct Situation {
     /// The approval policy of the root session is `never`.
     pub never_asks: bool,
-    /// The file tools that the agent has and whose work can be undone.
-    pub reversible_tools: Vec<String>,
+    /// Those of `fsx_delete` and `fsx_move` that the agent has.
+    pub file_tools: Vec<String>,
 }
 
 pub struct Case {
     reviewer: Arc<Reviewer>,
     call: Arc<Call>,
     situation: Situation,
-    safety: Box<dyn Safety>,
+    keeper: Arc<Keeper>,
     began: Instant,
     /// While the person is being asked: the judge's reason, and the line for the audit log.
     pending: Option<(Text, Entry)>,
 }
 
 impl Case {
-    pub fn new(reviewer: Arc<Reviewer>, call: Arc<Call>, situation: Situation, safety: Box<dyn Safety>) -> Self {
-        Self { reviewer, call, situation, safety, began: Instant::now(), pending: None }
+    pub fn new(reviewer: Arc<Reviewer>, call: Arc<Call>, situation: Situation, keeper: Arc<Keeper>) -> Self {
+        Self { reviewer, call, situation, keeper, began: Instant::now(), pending: None }
     }
 
     pub fn open(&mut self) -> Step {
@@ -90,7 +83,8 @@ impl Case {
         if let Some(wipe) = analysis.wipes.first() {
             return self.object(&Judgement::destructive(wipe.describe()), false);
         }
-        if !flagged && self.safety.loses_only_own_files() {
+        if !flagged && self.keeper.loses_only_own_files(analysis) {
+            call.approve();
             return self.pass_without_model(Some(text!(review::own_files)));
         }
         if reviewer.config.judge == Judge::Facts {
@@ -166,7 +160,7 @@ impl Case {
             return self.deny_unasked(judgement.reason.clone(), analysis);
         }
         self.pending = Some((judgement.reason.clone(), entry));
-        Step::Ask(wording::question(&judgement.reason, analysis, self.safety.cover()))
+        Step::Ask(wording::question(&judgement.reason, analysis, self.keeper.cover(analysis)))
     }
 
     fn failed(&self, analysis: &Analysis, error: String) -> Step {
@@ -185,7 +179,8 @@ impl Case {
 
     fn deny(&self, refusal: &Refusal, reason: Text, analysis: &Analysis) -> Step {
         TALLY.count(|counters| counters.stopped += 1);
-        Step::Deny { message: wording::refusal(refusal, &reason, analysis, &self.situation.reversible_tools), reason }
+        let reversible = if self.keeper.is_enabled() { &self.situation.file_tools[..] } else { &[] };
+        Step::Deny { message: wording::refusal(refusal, &reason, analysis, reversible), reason }
     }
 
     fn entry(&self, judgement: &Judgement, action: Action) -> Entry {

@@ -8,13 +8,14 @@ mod launch;
 mod memory;
 mod patterns;
 mod prompt;
+pub mod undo;
 pub mod wording;
 
 use std::path::PathBuf;
 use std::{fs, io};
 
 pub use call::{Action, Call, Caller, Input};
-pub use case::{Case, Safety, Situation, Step};
+pub use case::{Case, Situation, Step};
 pub use config::Config;
 pub use launch::{Launch, PersistentShell};
 pub use memory::{DENIALS, Fingerprint};

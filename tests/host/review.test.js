@@ -31,7 +31,7 @@ test('commands that lose nothing run with no model call, and only the destructiv
     'kill -0 $$',
     'chmod 644 package.json',
     'echo "x => x"',
-    'false && npm uninstall a',
+    './absent/npm uninstall a',
   ]
   const run = await runReviewed(t, {
     files: { 'package.json': '{}', '.gitignore': 'node_modules\n' },

@@ -8,7 +8,10 @@ use parking_lot::Mutex;
 use super::call::ToolCall;
 use super::{Reviewer, off_thread, read_answer};
 use crate::bindings::Message;
+use crate::bindings::vault::{UndoReport, path_texts};
 use crate::breaker::{Moment, Plan, Trip, Watch};
+use crate::journal::audit::Answer;
+use crate::review::undo::{Keeper, Outcome};
 use crate::review::{self, Call};
 
 #[napi(string_enum = "lowercase")]
@@ -26,17 +29,10 @@ pub struct Question {
     pub display: Message,
 }
 
-#[napi(object)]
-pub struct TripReport {
-    /// For the agent.
-    pub text: String,
-    /// The files that were put back.
-    pub restored: Vec<String>,
-}
-
 struct Armed {
     reviewer: Arc<review::Reviewer>,
     call: Arc<Call>,
+    keeper: Arc<Keeper>,
     plan: Plan,
     watch: Mutex<Watch>,
 }
@@ -47,12 +43,12 @@ pub struct Breaker(Arc<Armed>);
 /// Counts the files that are there now. Null if the call needs no breaker.
 #[napi]
 pub async fn arm_breaker(reviewer: &Reviewer, call: &ToolCall) -> napi::Result<Option<Breaker>> {
-    let (reviewer, call) = (reviewer.inner.clone(), call.call.clone());
+    let (reviewer, keeper, call) = (reviewer.inner.clone(), call.keeper.clone(), call.call.clone());
     off_thread(move || {
         let plan = Plan::for_call(&call, &reviewer.config.breaker)?;
         let watch = Mutex::new(Watch::arm(plan.clone()));
         reviewer.trace("guard-armed", || format!("{:?}", plan.roots));
-        Some(Breaker(Arc::new(Armed { reviewer, call, plan, watch })))
+        Some(Breaker(Arc::new(Armed { reviewer, call, keeper, plan, watch })))
     })
     .await
 }
@@ -109,15 +105,24 @@ impl MassDeletion {
     /// Null if a person would have nothing to choose.
     #[napi]
     pub async fn question(&self) -> napi::Result<Option<Question>> {
-        Ok(self.trip.question(None).map(|question| Question { text: question.to_string(), display: question.into() }))
+        let (armed, trip) = (self.armed.clone(), self.trip.clone());
+        let question = off_thread(move || trip.question(armed.keeper.offer_back(&trip.gone))).await?;
+        Ok(question.map(|question| Question { text: question.to_string(), display: question.into() }))
     }
 
+    /// Logs the answer, and after a refusal gives back what was deleted.
     #[napi]
-    pub async fn conclude(&self, outcome: String) -> napi::Result<TripReport> {
+    pub async fn conclude(&self, outcome: String) -> napi::Result<UndoReport> {
         let (armed, trip, answer) = (self.armed.clone(), self.trip.clone(), read_answer(outcome));
         off_thread(move || {
             trip.record_answer(&armed.reviewer, &armed.call, answer);
-            TripReport { text: trip.report(answer, None).to_string(), restored: Vec::new() }
+            let aftermath = match answer {
+                Answer::AllowedOnce => None,
+                Answer::Rejected => armed.keeper.give_back(&trip.gone),
+                Answer::Cancelled | Answer::Unavailable => armed.keeper.way_back(&trip.gone).map(Outcome::said),
+            };
+            let changed = aftermath.as_ref().map(|outcome| path_texts(&outcome.changed)).unwrap_or_default();
+            UndoReport { text: trip.report(answer, aftermath.map(|outcome| outcome.text)).to_string(), changed }
         })
         .await
     }

@@ -6,21 +6,35 @@ use std::sync::Arc;
 use napi_derive::napi;
 
 use super::off_thread;
+use crate::bindings::{blocking, cleanup};
 use crate::config::Settings;
-use crate::messages::Text;
-use crate::review::{Call, Caller, Config, Input, Launch, PersistentShell, Safety};
+use crate::review::undo::Keeper;
+use crate::review::{Call, Caller, Config, Input, Launch, PersistentShell};
 
 #[napi(object)]
-pub struct CallInput {
+pub struct CallerInput {
     pub session: String,
     pub root_session: String,
     /// The turn of the root session.
     pub turn: Option<u32>,
-    pub call_id: String,
+    pub call_id: Option<String>,
+    pub workspace: String,
+}
+
+impl From<CallerInput> for Caller {
+    fn from(CallerInput { session, root_session, turn, call_id, .. }: CallerInput) -> Self {
+        Self { session, root_session, turn, call_id }
+    }
+}
+
+#[napi(object)]
+pub struct CallInput {
+    pub caller: CallerInput,
+    /// Whether the row `safekeep` is loaded.
+    pub has_vault: bool,
     pub tool: String,
     /// Those that are text.
     pub arguments: HashMap<String, String>,
-    pub workspace: String,
     /// The `DSH_*` variables that a shell would get.
     pub variables: HashMap<String, String>,
     pub pwsh_path: Option<String>,
@@ -41,63 +55,55 @@ impl ShellState {
 
 #[napi]
 pub struct ToolCall {
-    pub(crate) call: Arc<Call>,
-}
-
-struct NoVault;
-
-impl Safety for NoVault {
-    fn loses_only_own_files(&self) -> bool {
-        false
-    }
-
-    fn cover(&self) -> Vec<Text> {
-        Vec::new()
-    }
+    pub(super) call: Arc<Call>,
+    pub(super) keeper: Arc<Keeper>,
 }
 
 impl ToolCall {
     pub(crate) fn new(input: CallInput, shell: Option<&ShellState>, config: &Config) -> Option<Self> {
-        let CallInput { session, root_session, turn, call_id, tool, arguments, workspace, variables, pwsh_path } =
-            input;
-        let input = Input {
-            caller: Caller { session, root_session, turn, call_id },
-            launch: Launch { variables, pwsh_path, persistent: shell.map(|shell| shell.0.clone()) },
-            workspace: workspace.into(),
-            tool,
-            arguments,
-        };
-        Some(Self { call: Arc::new(Call::new(input, config, Settings::current())?) })
-    }
-
-    pub(super) fn safety(&self) -> Box<dyn Safety> {
-        Box::new(NoVault)
+        let CallInput { caller, tool, arguments, variables, pwsh_path, has_vault } = input;
+        let launch = Launch { variables, pwsh_path, persistent: shell.map(|shell| shell.0.clone()) };
+        let input =
+            Input { workspace: caller.workspace.clone().into(), caller: caller.into(), tool, arguments, launch };
+        let call = Arc::new(Call::new(input, config, Settings::current())?);
+        Some(Self { keeper: Arc::new(Keeper::new(call.clone(), has_vault, cleanup::was_listed)), call })
     }
 }
 
 #[napi]
 impl ToolCall {
-    /// Whether a person has agreed to what it destroys.
+    /// Whether what it destroys has been agreed to.
     #[napi(getter, catch_unwind)]
     pub fn approved(&self) -> bool {
         self.call.is_approved()
     }
 
-    /// Comes just before the tool runs. False if the call is proven to write nothing.
+    /// Takes the checkpoint, just before the tool runs. False if the call is proven to write nothing.
     #[napi]
     pub async fn begin(&self) -> napi::Result<bool> {
-        let call = self.call.clone();
-        off_thread(move || call.may_write()).await
+        let (call, keeper) = (self.call.clone(), self.keeper.clone());
+        off_thread(move || {
+            keeper.begin();
+            call.may_write()
+        })
+        .await
     }
 
-    /// Comes when the tool, or its background job, has ended. `output` is that of a persistent shell, unless it
+    /// Drops the checkpoint of a call that never ran.
+    #[napi]
+    pub async fn abandon(&self) -> napi::Result<()> {
+        let keeper = self.keeper.clone();
+        blocking(move || keeper.abandon()).await
+    }
+
+    /// Writes the receipt, once the tool or its job has ended. `output` is that of a persistent shell, unless it
     /// failed. Returns a line for the agent if there is something to say.
     #[napi]
     pub async fn end(&self, output: Option<String>) -> napi::Result<Option<String>> {
-        let call = self.call.clone();
+        let (call, keeper) = (self.call.clone(), self.keeper.clone());
         off_thread(move || {
             call.ran(output.as_deref());
-            None
+            keeper.finish().map(|note| note.to_string())
         })
         .await
     }
