@@ -1,10 +1,20 @@
 //! The file tools, and the session's sandbox as the shim reports it.
 
+use std::convert::Infallible;
+use std::env;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use napi_derive::napi;
+use serde_json::{Value, json};
 
-use crate::files::{Mode, Sandbox};
+use super::{Message, blocking, js_error, messages};
+use crate::config::{RowConfig, Settings};
+use crate::files::brain::{self, Brain, Code, Failure, Outcome, Report};
+use crate::files::fsx::{self, Question, Reply, Token, Unanswered};
+use crate::files::{Caller, Mode, Sandbox, Tool};
+use crate::messages::Text;
+use crate::vault::Call;
 
 /// `{ ...sandboxOf(ctx, session), cwd }`, read anew for every call.
 #[napi(object)]
@@ -24,4 +34,194 @@ impl From<SessionSandbox> for Sandbox {
             extra_roots: session.additional_writable_roots.into_iter().map(PathBuf::from).collect(),
         }
     }
+}
+
+#[napi(object)]
+pub struct FileToolCall {
+    pub tool: String,
+    /// As JSON text, so that parsing it, however large or deep, happens off the event loop.
+    pub arguments: String,
+    pub sandbox: SessionSandbox,
+    /// Whether the row `safekeep` is enabled.
+    pub vault_row_runs: bool,
+    pub session: Option<String>,
+    pub root_session: Option<String>,
+    pub turn: Option<u32>,
+    pub call_id: Option<String>,
+}
+
+impl FileToolCall {
+    fn into_parts(self) -> (String, String, Caller) {
+        let Self { tool, arguments, sandbox, vault_row_runs, session, root_session, turn, call_id } = self;
+        let call = Call { session, root_session, turn, call_id, tool: Some(tool.clone()), ..Call::default() };
+        (tool, arguments, Caller { sandbox: sandbox.into(), settings: Settings::current(), vault_row_runs, call })
+    }
+}
+
+#[napi(object)]
+pub struct FileTool {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema.
+    pub parameters: Value,
+}
+
+impl From<Tool> for FileTool {
+    fn from(tool: Tool) -> Self {
+        Self { name: tool.name.into(), description: tool.description.to_string(), parameters: tool.schema() }
+    }
+}
+
+#[napi(object)]
+pub struct FsxReply {
+    /// The result, the error or the question.
+    pub text: Message,
+    pub failed: bool,
+    pub changed: Vec<String>,
+    /// Present if `text` is a question. Call again with it once a person has agreed.
+    pub consent: Option<FsxConsent>,
+}
+
+#[napi(object)]
+pub struct FsxConsent {
+    pub token: String,
+    pub command: String,
+}
+
+impl FsxConsent {
+    fn token(&self) -> napi::Result<Token> {
+        hex::FromHex::from_hex(&self.token).map_err(js_error)
+    }
+}
+
+#[napi(catch_unwind)]
+pub fn fsx_tools() -> Vec<FileTool> {
+    fsx::tools().into_iter().map(FileTool::from).collect()
+}
+
+#[napi(catch_unwind)]
+pub fn fsx_schema() -> Value {
+    fsx::Config::read(&Value::Null).schema
+}
+
+#[napi(catch_unwind)]
+pub fn fsx_notices(config: Value) -> Vec<Message> {
+    messages(fsx::Config::read(&config).notices)
+}
+
+#[napi]
+pub async fn run_fsx(call: FileToolCall, given: Option<FsxConsent>) -> napi::Result<FsxReply> {
+    let (tool, arguments, caller) = call.into_parts();
+    let approved = given.as_ref().map(FsxConsent::token).transpose()?;
+    Ok(match infallibly(move || fsx::run(&tool, &arguments, &caller, approved)).await? {
+        Reply::Done { text, failed, changed } => {
+            let changed = changed.iter().map(|path| path.to_string_lossy().into_owned()).collect();
+            FsxReply { text: text.into(), failed, changed, consent: None }
+        }
+        Reply::Ask(Question { text, token, command }) => {
+            let consent = Some(FsxConsent { token: hex::encode(token), command });
+            FsxReply { text: text.into(), failed: false, changed: Vec::new(), consent }
+        }
+    })
+}
+
+/// What the agent is told when `question` got no yes. `can_allow` says whether the command `/allow` exists.
+#[napi(catch_unwind)]
+pub fn refuse_fsx(
+    call: FileToolCall,
+    question: Message,
+    consent: FsxConsent,
+    was_asked: bool,
+    can_allow: bool,
+) -> napi::Result<Message> {
+    let text = Text { zh: question.zh, en: question.en };
+    let question = Question { text, token: consent.token()?, command: consent.command };
+    let why = if was_asked { Unanswered::Rejected } else { Unanswered::NobodyToAsk { can_allow } };
+    Ok(question.refuse(why, &call.into_parts().2).into())
+}
+
+#[napi(object)]
+pub struct BrainReport {
+    pub log_line: String,
+    pub banner: Option<Message>,
+}
+
+impl From<Report> for BrainReport {
+    fn from(Report { log_line, banner }: Report) -> Self {
+        Self { log_line, banner: banner.map(Message::from) }
+    }
+}
+
+#[napi(object)]
+pub struct BrainReply {
+    pub result: Value,
+    pub report: Option<BrainReport>,
+}
+
+#[napi]
+pub struct BrainKit {
+    brain: Arc<Brain>,
+    notices: Vec<Text>,
+}
+
+#[napi]
+impl BrainKit {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(config: Value) -> Self {
+        let read = brain::Config::read(&config);
+        Self { brain: Arc::new(Brain::new(read.config, env::home_dir().unwrap_or_default())), notices: read.notices }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn notices(&self) -> Vec<Message> {
+        messages(self.notices.clone())
+    }
+
+    /// Whether `enter` is due when a session starts, since no workspace was known to scaffold at load.
+    #[napi(catch_unwind)]
+    pub fn scaffolds_sessions(&self) -> bool {
+        self.brain.config().scaffold && self.brain.config().workspace.is_none()
+    }
+
+    #[napi]
+    pub async fn load(&self, started_in: String) -> napi::Result<Option<BrainReport>> {
+        let brain = self.brain.clone();
+        infallibly(move || brain.load(started_in.as_ref()).map(BrainReport::from)).await
+    }
+
+    #[napi]
+    pub async fn enter(&self, sandbox: SessionSandbox) -> napi::Result<Option<BrainReport>> {
+        let brain = self.brain.clone();
+        infallibly(move || brain.enter(&sandbox.into()).map(BrainReport::from)).await
+    }
+
+    #[napi]
+    pub async fn write(&self, call: FileToolCall) -> BrainReply {
+        let (brain, (_, arguments, caller)) = (self.brain.clone(), call.into_parts());
+        let (outcome, report) = infallibly(move || brain.write(&arguments, &caller)).await.unwrap_or_else(|panic| {
+            (Outcome::Error(Failure::new(Code::Unknown, text!(brain::crashed, cause = panic.to_string()))), None)
+        });
+        BrainReply { result: json!(outcome), report: report.map(BrainReport::from) }
+    }
+}
+
+#[napi(catch_unwind)]
+pub fn brain_tool() -> FileTool {
+    brain::tool().into()
+}
+
+#[napi(catch_unwind)]
+pub fn brain_schema() -> Value {
+    brain::Config::read(&Value::Null).schema
+}
+
+/// The text that the model reads for a result of `brain_write`.
+#[napi(catch_unwind)]
+pub fn render_brain_result(result: Value) -> napi::Result<String> {
+    Ok(serde_json::from_value::<Outcome>(result).map_err(js_error)?.render())
+}
+
+/// Only a panic rejects.
+async fn infallibly<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> napi::Result<T> {
+    blocking(|| Ok::<T, Infallible>(work())).await
 }

@@ -134,7 +134,7 @@ impl Sandbox {
 
     /// In every mode: drive roots, system folders, and the folders that hold one.
     pub(super) fn refuse_system(&self, real: &Path) -> Result<(), Refusal> {
-        let reason = if is_drive_root(real) {
+        let reason = if paths::is_drive(real) {
             text!(files::drive_root, path = real)
         } else if is_windows_system(real) || (cfg!(unix) && self.is_unix_system(real)) {
             text!(files::system_dir, path = real)
@@ -156,16 +156,10 @@ impl Sandbox {
     }
 }
 
-/// A root, or a Windows drive or macOS volume as a Unix system mounts it.
-fn is_drive_root(path: &Path) -> bool {
-    let Some(parent) = path.parent() else { return true };
-    parent == Path::new("/Volumes") || (parent == Path::new("/mnt") && path.file_name().is_some_and(|n| n.len() == 1))
-}
-
 /// Also true of those folders as WSL shows them.
 fn is_windows_system(real: &Path) -> bool {
     let folded = |path: &Path| PathBuf::from(dunce::simplified(path).to_string_lossy().to_lowercase());
-    let drive = real.ancestors().find(|ancestor| is_drive_root(ancestor)).unwrap_or(real);
+    let drive = real.ancestors().find(|ancestor| paths::is_drive(ancestor)).unwrap_or(real);
     let system_drive = Path::new(if cfg!(windows) { r"C:\" } else { "/mnt/c" });
     let moved = WINDOWS_SYSTEM_VARIABLES.iter().filter_map(env::var_os).map(PathBuf::from);
     let mut folders = (WINDOWS_SYSTEM.iter().map(|name| system_drive.join(name)))

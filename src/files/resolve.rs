@@ -1,5 +1,6 @@
 //! From a path as the model spelt it to the place that the file system would use.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf, Prefix};
 use std::{fs, io};
 
@@ -8,6 +9,8 @@ use crate::paths;
 
 /// Windows' own limit for a path, which is far above that of other systems.
 const MAX_PATH_BYTES: usize = 32_767;
+/// A longer name keeps its `\\?\` for its length alone.
+const MAX_NAME_BYTES: usize = 250;
 const MAX_LINKS: u32 = 40;
 
 /// What a path means when its last part is a link.
@@ -32,7 +35,7 @@ pub fn absolute(text: &str, base: &Path) -> Result<PathBuf, Text> {
         return Err(text!(files::nul_in_path, path = shown));
     }
     let slashed = text.replace('\\', "/");
-    if ["//?/", "//./", "/??/"].iter().any(|prefix| slashed.starts_with(prefix)) {
+    if is_device_spelling(text) {
         return Err(text!(files::device_path, path = shown));
     }
     if slashed == "~" || slashed.starts_with("~/") {
@@ -45,6 +48,24 @@ pub fn absolute(text: &str, base: &Path) -> Result<PathBuf, Text> {
         return Err(text!(files::drive_path, path = shown));
     }
     Ok(path)
+}
+
+/// Windows hands such a path to the kernel unchecked.
+pub fn is_device_spelling(text: &str) -> bool {
+    text.get(..4).is_some_and(|start| ["//?/", "//./", "/??/"].contains(&start.replace('\\', "/").as_str()))
+}
+
+/// Refuses to create a name such as `nul`, `a.` or `a:b` on Windows, where most programs could not open it.
+pub fn check_creatable(real: &Path) -> Result<(), Text> {
+    let is_unusable = |name: &&OsStr| {
+        let spelt = Path::new(r"\\?\C:\").join(name);
+        dunce::simplified(&spelt) == spelt && name.len() < MAX_NAME_BYTES
+    };
+    let missing = real.ancestors().take_while(|path| cfg!(windows) && fs::symlink_metadata(path).is_err());
+    match missing.filter_map(Path::file_name).find(is_unusable) {
+        Some(name) => Err(text!(files::unusable_name, name = Path::new(name))),
+        None => Ok(()),
+    }
 }
 
 /// The absolute `path` with no link left in it, in the letter case that the disk has. Unlike [`paths::real`] it
