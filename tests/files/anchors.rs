@@ -1,3 +1,5 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 use serde_json::json;
 
 use crate::fixture::{Project, assert_has};
@@ -69,6 +71,26 @@ fn a_bom_is_ignored_when_matching_and_kept_as_found() {
             let project = Project::with(&[("f", &format!("{bom}one\ntwo"))]);
             project.edit("f", &format!("{given}one"), &format!("{given}1"));
             assert_eq!(project.text("f"), format!("{bom}1\ntwo"));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 300, rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn matches_are_those_of_a_naive_search(text in "(a|b|中|\n|\r\n){0,40}", anchor in "(a|b|中|\n){1,4}") {
+        let unified = text.replace("\r\n", "\n");
+        let starts: Vec<usize> = unified.char_indices().map(|(at, _)| at).filter(|at| unified[*at..].starts_with(&anchor)).collect();
+        let project = Project::with(&[("f", &text)]);
+        let result = project.edit("f", &anchor, "x");
+        match starts.len() {
+            0 => prop_assert_eq!(&result["code"], "ANCHOR_NOT_FOUND"),
+            1 => prop_assert_eq!(project.text("f").replace("\r\n", "\n"), unified.replace(&anchor, "x")),
+            _ => {
+                let lines: Vec<usize> = starts.iter().map(|at| unified[..*at].matches('\n').count() + 1).collect();
+                prop_assert_eq!(&result["lines"], &json!(lines));
+            }
         }
     }
 }

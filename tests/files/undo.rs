@@ -6,6 +6,8 @@ use serde_json::{Value, json};
 
 use crate::fixture::{Project, assert_has};
 
+type Change = fn(&Project) -> Result<String, String>;
+
 fn with_vault(files: &[(&str, &str)], mut config: Value) -> (Project, Vault) {
     let mut project = Project::with(files);
     config["vaultMinFreeMb"] = json!(0);
@@ -27,7 +29,7 @@ fn id_in(result: &str) -> u32 {
 fn every_kind_of_deletion_and_move_is_undone_exactly() {
     let files =
         [(".git/HEAD", "ref"), ("a/same", "new"), ("a/深/one", "1"), ("b/same", "old"), ("p/p/x", "2"), ("p/x", "3")];
-    let changes: [fn(&Project) -> Result<String, String>; 7] = [
+    let changes: [Change; 7] = [
         |project| project.delete("a"),
         |project| project.delete(".git"),
         |project| project.delete("."),

@@ -21,16 +21,33 @@ const NEAR_PERCENT: usize = 35;
 /// The one place where `anchor` occurs. CRLF and LF match each other, and matches that overlap count separately.
 pub fn find(text: &str, anchor: &str) -> Result<Range<usize>, Failure> {
     let anchor = anchor.replace("\r\n", "\n");
-    let unified = if anchor.contains('\n') && text.contains('\r') { with_lf(text) } else { Cow::Borrowed(text) };
+    let region = region_for(text, &anchor);
+    let searched = &text[region.clone()];
+    let spans_lines = anchor.contains('\n');
+    let unified = if spans_lines { with_lf(searched) } else { Cow::Borrowed(searched) };
+    let in_text = |offset| region.start + if spans_lines { before_unifying(searched, offset) } else { offset };
     let finder = Finder::new(&anchor);
     let next_from = |from: usize| finder.find(&unified.as_bytes()[from..]).map(|at| from + at);
     let starts: Vec<usize> = iter::successors(next_from(0), |at| next_from(at + 1)).take(MAX_LISTED + 1).collect();
     match starts[..] {
-        [] => Err(missing(&unified, &anchor)),
-        [start] if unified.len() == text.len() => Ok(start..start + anchor.len()),
-        [start] => Ok(before_unifying(text, start)..before_unifying(text, start + anchor.len())),
-        _ => Err(ambiguous(&unified, &starts)),
+        [] => Err(missing(text, &anchor)),
+        [start] => Ok(in_text(start)..in_text(start + anchor.len())),
+        _ => Err(ambiguous(text, &starts.into_iter().map(in_text).collect::<Vec<_>>())),
     }
+}
+
+/// The part of `text` that any match lies in. It is usually tiny, so unifying its line endings costs nothing.
+fn region_for(text: &str, anchor: &str) -> Range<usize> {
+    let longest_line = anchor.split('\n').max_by_key(|line| line.len()).unwrap_or_default();
+    if longest_line.is_empty() {
+        return 0..text.len();
+    }
+    let mut found = memmem::find_iter(text.as_bytes(), longest_line);
+    let Some(first) = found.next() else { return 0..0 };
+    // A match is at most twice as long as the anchor, and its line may overlap the last one found.
+    let margin = 3 * anchor.len();
+    text.floor_char_boundary(first.saturating_sub(margin))
+        ..text.ceil_char_boundary(found.last().unwrap_or(first) + margin)
 }
 
 /// Counting from 1.

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 pub use config::Config;
 use level::{Level, Probes};
-pub use outcome::{Attempt, Code, Failure, Outcome, WriteMode};
+pub use outcome::{Attempt, Code, Failure, Outcome, PathRule, WriteMode};
 use parking_lot::Mutex;
 use request::Request;
 pub use request::tool;

@@ -63,7 +63,7 @@ pub struct Failure {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub rule: Option<String>,
+    pub rule: Option<PathRule>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sys_code: Option<String>,
     /// Where an ambiguous anchor occurs, or where the nearest match of a missing one starts.
@@ -92,6 +92,16 @@ pub enum Code {
     Other,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PathRule {
+    Registry,
+    Traversal,
+    SystemDir,
+    Sensitive,
+    OutsideWorkspace,
+}
+
 impl Code {
     fn name(self) -> String {
         serde_json::json!(self).as_str().unwrap_or_default().to_owned()
@@ -107,12 +117,12 @@ impl Failure {
         Self::new(Code::BadArgs, message)
     }
 
-    pub fn forbidden(rule: &str, reason: Text) -> Self {
-        Self { rule: Some(rule.into()), ..Self::new(Code::ForbiddenPath, text!(brain::forbidden, reason = reason)) }
+    pub fn forbidden(rule: PathRule, reason: Text) -> Self {
+        Self { rule: Some(rule), ..Self::new(Code::ForbiddenPath, text!(brain::forbidden, reason = reason)) }
     }
 
     pub fn outside(reason: Text) -> Self {
-        Self::forbidden("outside-workspace", reason)
+        Self::forbidden(PathRule::OutsideWorkspace, reason)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::outcome::Failure;
+use super::outcome::{Failure, PathRule};
 use crate::files::Sandbox;
 use crate::files::resolve::{self, LastLink};
 use crate::messages::one_line;
@@ -25,20 +25,23 @@ static REGISTRY: LazyLock<Regex> = LazyLock::new(|| {
 /// The resolved file that `text` names, a relative one from `base`. With `limit`, it must lie in that folder.
 pub fn target(text: &str, base: &Path, limit: Option<&Path>, sandbox: &Sandbox) -> Result<PathBuf, Failure> {
     if REGISTRY.is_match(text) {
-        return Err(Failure::forbidden("registry", text!(brain::registry, path = one_line(text))));
+        return Err(Failure::forbidden(PathRule::Registry, text!(brain::registry, path = one_line(text))));
     }
     if text.split(['/', '\\']).any(|part| part == "..") {
-        return Err(Failure::forbidden("traversal", text!(brain::traversal, path = one_line(text))));
+        return Err(Failure::forbidden(PathRule::Traversal, text!(brain::traversal, path = one_line(text))));
     }
     let written = resolve::absolute(text, base).map_err(|reason| match resolve::is_device_spelling(text) {
-        true => Failure::forbidden("system-dir", reason),
+        true => Failure::forbidden(PathRule::SystemDir, reason),
         false => Failure::bad_args(reason),
     })?;
     let real = resolve::resolve(&written, LastLink::Follow)?;
     for path in [&written, &real] {
-        sandbox.refuse_system(path).map_err(|refusal| Failure::forbidden("system-dir", refusal.reason))?;
+        sandbox.refuse_system(path).map_err(|refusal| Failure::forbidden(PathRule::SystemDir, refusal.reason))?;
         if let Some(part) = path.iter().map(|part| part.to_string_lossy()).find(|part| is_sensitive(part)) {
-            return Err(Failure::forbidden("sensitive", text!(brain::sensitive, path = path, part = one_line(&part))));
+            return Err(Failure::forbidden(
+                PathRule::Sensitive,
+                text!(brain::sensitive, path = path, part = one_line(&part)),
+            ));
         }
     }
     if let Some(root) = limit.filter(|root| !resolve::within(&real, &paths::real(root))) {

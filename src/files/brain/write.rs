@@ -30,7 +30,7 @@ pub struct Job<'a> {
 
 /// Why the file was not written.
 enum Stop {
-    Conflict(Outcome),
+    Conflict(Box<Outcome>),
     Failed(Failure),
     Denied(io::Error),
 }
@@ -64,7 +64,8 @@ impl Job<'_> {
             Level::L0 => self.refuse(),
         };
         match result {
-            Ok(outcome) | Err(Stop::Conflict(outcome)) => Ok(outcome),
+            Ok(outcome) => Ok(outcome),
+            Err(Stop::Conflict(conflict)) => Ok(*conflict),
             Err(Stop::Failed(failure)) => Err(failure),
             Err(Stop::Denied(error)) => Err(error.into()),
         }
@@ -186,7 +187,7 @@ impl Job<'_> {
         }
         let message = text!(brain::conflict, path = self.path, expected = one_line(&expected), actual = actual);
         let path = self.path.to_string_lossy().into_owned();
-        Err(Stop::Conflict(Outcome::Conflict { path, expected, actual, message: message.to_string() }))
+        Err(Stop::Conflict(Box::new(Outcome::Conflict { path, expected, actual, message: message.to_string() })))
     }
 
     fn attempt(&self, level: Level) -> Attempt {
