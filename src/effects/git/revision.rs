@@ -3,7 +3,7 @@
 use super::commands::Class;
 use super::context::{Git, OrStop, Step, Stop};
 use super::state::{Head, Id, is_made};
-use crate::shell::HOLE;
+use crate::shell::{HOLE, Word};
 
 const REF_PREFIXES: [&str; 5] = ["", "refs/", "refs/tags/", "refs/heads/", "refs/remotes/"];
 
@@ -39,8 +39,8 @@ impl Git<'_, '_> {
     /// Where a reset or a forced checkout goes. If that is unknown, local changes are still certain to be lost.
     pub fn destination(&mut self, revision: &str) -> Step<Id> {
         match self.require(revision) {
-            Err(Stop::Unknown) if self.class == Class::Discards => {
-                super::doubt_discard(self.world, &crate::shell::Word::join(&self.call.words[1..], " ").to_string());
+            Err(stop) if self.class == Class::Discards && (stop == Stop::Unknown || self.world.ran_unknown) => {
+                super::doubt_discard(self.world, &Word::join(&self.call.words[1..], " ").to_string());
                 self.head().or_unknown()
             }
             other => other,

@@ -4,7 +4,7 @@ use gix::glob::wildmatch;
 
 use super::lines;
 use crate::effects::Args;
-use crate::effects::git::context::{Git, Step, refuse_if, unknown_unless};
+use crate::effects::git::context::{Git, Step, Stop, refuse_if, unknown_unless};
 use crate::effects::git::state::{Head, Id, short_name};
 use crate::shell::{HOLE, Outcome, Word};
 
@@ -104,7 +104,7 @@ impl Git<'_, '_> {
                 "refname" if sign < 0 => refs.reverse(),
                 "refname" => {}
                 "committerdate" => refs.sort_by_cached_key(|(_, id)| self.store().commit(*id).map(|it| it.time * sign)),
-                _ => unknown_unless(false)?,
+                _ => return Err(Stop::Unknown),
             }
         }
         Ok(refs)

@@ -109,9 +109,10 @@ pub fn check_ignore(git: &mut Git, args: &Args) -> Step<Outcome> {
 /// Only commit ids are answered, as in `git rev-list --max-parents=0 HEAD`.
 pub fn log(git: &mut Git, args: &Args) -> Step<Outcome> {
     let is_rev_list = git.call.words.iter().any(|word| word.as_str() == "rev-list");
-    let prints_ids =
-        args.value("format pretty").is_some_and(|format| format.to_lowercase().trim_start_matches("format:") == "%h");
-    unknown_unless(is_rev_list || prints_ids)?;
+    // Other formats can make git start gpg, and a count that is no number could hide an option.
+    let is_id = |format: &Word| format.to_lowercase().trim_start_matches("format:") == "%h";
+    unknown_unless(args.value("format pretty").map_or(is_rev_list, is_id))?;
+    unknown_unless(args.values("n max-count").all(|count| count.parse::<usize>().is_ok()))?;
     let options =
         "format pretty n max-count 0 1 2 3 4 5 6 7 8 9 max-parents count reverse first-parent before grep all";
     git.ask(if is_rev_list { "rev-list" } else { "log" }, args, options)

@@ -5,7 +5,7 @@ use crate::effects::Args;
 use crate::effects::git::context::{Git, OrStop, Step, Stop, done, refuse_if, unknown_unless};
 use crate::effects::git::state::{Head, Id, Repository, Source, remote_of};
 use crate::messages::one_line;
-use crate::shell::{Outcome, Word};
+use crate::shell::{HOLE, Outcome, Word};
 use crate::world::{DoubtKind, World};
 
 pub const FETCH_OPTIONS: &str = "depth deepen j jobs o server-option upload-pack refmap";
@@ -79,8 +79,8 @@ impl Git<'_, '_> {
         if name == "." {
             return Ok(self.at.repository);
         }
-        let could_be_url = name.contains([':', '/', '\\']) || !Word::from(name).is_known();
-        refuse_if(!could_be_url && self.config(&format!("remote.{name}.url")).is_none())?;
+        let may_exist = name.contains([':', '/', '\\', HOLE]) || self.repository().incomplete;
+        refuse_if(!may_exist && self.config(&format!("remote.{name}.url")).is_none())?;
         remote_of(self.world, self.at.repository, name).or_unknown()
     }
 
@@ -261,7 +261,10 @@ pub fn remote(git: &mut Git, args: &Args) -> Step<Outcome> {
             repository.remotes.remove(name);
             repository.refs.retain(|full, _| !full.starts_with(&format!("refs/remotes/{name}/")));
         }
-        _ => return Err(Stop::Unknown),
+        _ => {
+            repository.incomplete |= matches!(verb(args), "rename" | "update" | "add");
+            return Err(Stop::Unknown);
+        }
     }
     done()
 }

@@ -5,6 +5,7 @@ mod load;
 mod locate;
 mod store;
 mod survey;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -12,8 +13,9 @@ use std::rc::Rc;
 
 pub use load::global_config;
 pub use locate::{Found, discover, git_dir_at, remote_of, repository_at};
-pub use store::{Entry, Export, Flag, Id, Mode, Store, Tree, differing, is_made};
+pub use store::{Export, Store, is_made};
 pub use survey::Survey;
+pub use tree::{Entry, Flag, Id, Mode, Tree, differing};
 
 use crate::git::Opened;
 use crate::world::{Content, World};
@@ -64,7 +66,7 @@ pub struct Repository {
     pub checkouts: Vec<Checkout>,
     /// What held commits before the command.
     pub began: Vec<(Holder, Id)>,
-    /// It may have refs that we lack, since it has fetched from a server.
+    /// It may have refs or remotes that we lack, as after a fetch from a server.
     pub incomplete: bool,
     pub pushed_to: bool,
     pub reflog_expired: bool,

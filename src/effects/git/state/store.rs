@@ -1,53 +1,20 @@
 //! Git objects: those of every opened repository, and those that the command would make. An id means the same
 //! content everywhere, so one store serves all repositories.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::Instant;
 
 use gix::bstr::ByteSlice;
 
+use super::{Entry, Flag, Id, Mode, Tree};
 use crate::git::{self, Fingerprint, Opened};
 use crate::world::{Content, MAX_SCRIPT_BYTES, Node};
-
-pub type Id = gix::ObjectId;
-/// Every file by its path from the top, as in the index.
-pub type Tree = BTreeMap<String, Entry>;
 
 /// How much text of checked-out blobs is read, in case the command goes on to run one.
 const TEXT_BUDGET_BYTES: usize = 4 << 20;
 const MADE_PREFIX: [u8; 12] = [0xff; 12];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Mode {
-    File,
-    Link,
-    Submodule,
-}
-
-/// What an index says of an entry, beyond its content.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Flag {
-    None,
-    AssumeUnchanged,
-    SkipWorktree,
-    IntentToAdd,
-    Unmerged,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Entry {
-    pub id: Id,
-    pub mode: Mode,
-    pub flag: Flag,
-}
-
-impl PartialEq for Entry {
-    fn eq(&self, other: &Self) -> bool {
-        self.id == other.id && (self.flag == Flag::Unmerged) == (other.flag == Flag::Unmerged)
-    }
-}
 
 pub struct Commit {
     pub parents: Vec<Id>,
@@ -84,14 +51,6 @@ pub struct Store {
 /// Whether the object would be made by the command, so that no disk has it.
 pub fn is_made(id: Id) -> bool {
     id.as_slice().starts_with(&MADE_PREFIX)
-}
-
-/// The paths at which two trees differ, sorted.
-pub fn differing(a: &Tree, b: &Tree) -> Vec<String> {
-    let changed = a.iter().filter(|(path, entry)| b.get(*path) != Some(entry)).map(|(path, _)| path);
-    let mut paths: Vec<String> = changed.chain(b.keys().filter(|path| !a.contains_key(*path))).cloned().collect();
-    paths.sort();
-    paths
 }
 
 impl Store {
