@@ -101,6 +101,7 @@ fn deleting_the_git_directory_loses_what_no_remote_or_copy_has() {
     assert_loses_history(&fixture, "rm .git/refs/heads/topic", History, &["topic"]);
     fixture.write(".git/index.lock", "stale");
     fixture.assert_safe("rm .git/index.lock");
+    std::fs::remove_file(fixture.path(".git/index.lock")).unwrap();
     fixture.assert_safe("cp -r .git ../saved && rm -rf .git");
     fixture.assert_safe("rm -rf ../origin.git");
     fixture.git("stash clear");
