@@ -1,7 +1,10 @@
 //! Worktrees, submodules and repositories within repositories.
 
-use dsh_safekeep::shell::Shell;
+use dsh_safekeep::analysis::Request;
+use dsh_safekeep::shell::{Invocation, Shell, Word};
 use dsh_safekeep::stakes::LossKind::History;
+use dsh_safekeep::world::{Links, Node, Pass, World};
+use dsh_safekeep::{effects, stakes};
 
 use super::{assert_loses_history, commit_all, committed};
 use crate::fixture::Fixture;
@@ -60,6 +63,15 @@ fn removing_a_worktree_takes_its_ignored_files_even_without_force() {
 fn removing_a_worktree_on_windows_goes_through_a_junction() {
     let fixture = committed(&["a.js", "cache/answers.csv"]).with_shell(Shell::Cmd);
     fixture.git("worktree add -q ../fix");
-    let command = r"mklink /J ..\fix\cache cache && git worktree remove --force ../fix";
-    fixture.assert_loses(command, &["cache/answers.csv"]);
+    let (process, workspace) = (fixture.process.clone(), fixture.workspace.clone());
+    let request = Request { command: "", shell: fixture.shell, process, workspace, allowed: None };
+    let mut world = World::new(&request, &fixture.settings, Pass::Measure);
+    let junction = world.at(&fixture.path("../fix/cache"), Links::Keep);
+    world.replace(&junction, Node::Link(fixture.path("cache")));
+
+    let words = ["git", "worktree", "remove", "--force", "../fix"].map(Word::from);
+    effects::run(&mut world, &Invocation::new(words.into(), &request.process));
+
+    let (stakes, _) = stakes::measure(&mut world);
+    assert_eq!(stakes.at_risk().collect::<Vec<_>>(), [fixture.path("cache/answers.csv")]);
 }

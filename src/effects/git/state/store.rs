@@ -16,6 +16,9 @@ use crate::world::{Content, MAX_SCRIPT_BYTES, Node};
 const TEXT_BUDGET_BYTES: usize = 4 << 20;
 const MADE_PREFIX: [u8; 12] = [0xff; 12];
 
+/// The top of a real work tree, and its repository.
+pub type Owner = (Rc<Path>, Rc<Opened>);
+
 pub struct Commit {
     pub parents: Vec<Id>,
     pub time: i64,
@@ -36,7 +39,7 @@ pub struct Store {
     pub exports: Vec<(Rc<Content>, Export)>,
     opened: Vec<Rc<Opened>>,
     opened_at: HashMap<PathBuf, Option<Rc<Opened>>>,
-    owners: HashMap<PathBuf, Option<(Rc<Path>, Rc<Opened>)>>,
+    owners: HashMap<PathBuf, Option<Owner>>,
     commits: HashMap<Id, Option<Rc<Commit>>>,
     trees: HashMap<Id, Rc<Tree>>,
     nodes: HashMap<Id, Node>,
@@ -80,8 +83,8 @@ impl Store {
         opened
     }
 
-    /// The innermost real work tree that holds the folder `dir`, and its repository.
-    pub fn owner(&mut self, dir: &Path) -> Option<(Rc<Path>, Rc<Opened>)> {
+    /// The innermost real work tree that holds the folder `dir`.
+    pub fn owner(&mut self, dir: &Path) -> Option<Owner> {
         if let Some(known) = self.owners.get(dir) {
             return known.clone();
         }
