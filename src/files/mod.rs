@@ -6,7 +6,7 @@ mod folder;
 pub mod fsx;
 mod keeping;
 mod policy;
-mod resolve;
+pub mod resolve;
 mod tool;
 mod verify;
 
