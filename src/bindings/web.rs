@@ -1,0 +1,51 @@
+//! The web pages' one entry point.
+
+use std::convert::Infallible;
+use std::path::PathBuf;
+
+use napi_derive::napi;
+use serde_json::{Map, Value};
+
+use super::review::CommandReply;
+use super::{Message, blocking};
+use crate::config::Settings;
+use crate::messages::Text;
+use crate::web::{self, Host};
+
+/// What only DSH knows.
+#[napi(object)]
+pub struct WebHost {
+    /// The YAML config of each row that is running.
+    pub rows: Map<String, Value>,
+    pub notices: Vec<Message>,
+    /// The folder of the session that the request names.
+    pub workspace: Option<String>,
+    pub agent_is_busy: bool,
+}
+
+#[napi(object)]
+pub struct WebReply {
+    /// `{ value }` or `{ error }`.
+    pub body: Value,
+    /// The rows must look at the values of the form again.
+    pub refresh_rows: bool,
+    /// What the agent must hear of an undo.
+    pub undone: Option<CommandReply>,
+}
+
+#[napi]
+pub async fn answer_web(request: Value, host: WebHost) -> napi::Result<WebReply> {
+    let host = Host {
+        settings: Settings::current(),
+        rows: host.rows,
+        notices: host.notices.into_iter().map(|Message { zh, en }| Text { zh, en }).collect(),
+        workspace: host.workspace.map(PathBuf::from),
+        ledger: super::cleanup::ledger(),
+        agent_is_busy: host.agent_is_busy,
+    };
+    blocking(move || {
+        let web::Reply { body, refresh_rows, undone } = web::answer(request, &host);
+        Ok::<_, Infallible>(WebReply { body, refresh_rows, undone: undone.map(CommandReply::from) })
+    })
+    .await
+}

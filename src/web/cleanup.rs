@@ -1,0 +1,74 @@
+//! The figures of the cleanup ledger, and the news for the badge at the end of a turn.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use jiff::tz::TimeZone;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Answer, Asker};
+use crate::cleanup::ledger::{Event, Ledger, answers};
+use crate::messages::Text;
+use crate::vault::Query;
+
+/// Older losses of a session are in its timeline, and get no badge.
+const MAX_LOSSES: u32 = 1000;
+
+/// The query of dsh-turn-cleanup's `GET /turn-cleanup/stats`.
+#[derive(Deserialize)]
+pub struct StatsQuery {
+    scope: Option<String>,
+    sid: Option<String>,
+    turn: Option<u32>,
+}
+
+fn events(ledger: &Ledger) -> Result<Vec<Event>, Text> {
+    ledger.events().map_err(|cause| text!(web::ledger_unreadable, cause = cause))
+}
+
+impl Asker<'_> {
+    pub(super) fn cleanup_stats(&self, StatsQuery { scope, sid, turn }: &StatsQuery) -> Answer {
+        let events = events(self.host.ledger.as_ref().ok_or_else(|| text!(cleanup::stats_off))?)?;
+        let session = || sid.as_deref().ok_or_else(|| text!(web::no_sid));
+        Ok(match (turn, scope.as_deref()) {
+            (Some(turn), _) => answers::turn_record(&events, session()?, *turn),
+            (None, Some("session")) => answers::summary(&events, Some(session()?)),
+            (None, _) => answers::summary(&events, None),
+        })
+    }
+
+    pub(super) fn cleanup_page(&self, session: Option<&str>) -> Answer {
+        let Some(ledger) = &self.host.ledger else { return Ok(Value::Null) };
+        let events = events(ledger)?;
+        let days = answers::by_day(&events, session, &TimeZone::system());
+        Ok(json!({ "summary": answers::summary(&events, session), "days": days }))
+    }
+
+    /// The turns of a session that have something to say.
+    pub(super) fn turns(&self, session: &str) -> Answer {
+        let mut news: BTreeMap<u32, Value> = BTreeMap::new();
+        let mut events = self.host.ledger.as_ref().map(events).transpose()?.unwrap_or_default();
+        events.retain(|event| event.sid == session);
+        for turn in events.iter().flat_map(|event| [event.turn, event.verify_at_turn]).collect::<BTreeSet<_>>() {
+            news.entry(turn).or_default()["cleanup"] = answers::turn_record(&events, session, turn);
+        }
+
+        let query = Query { session: Some(session), lost: true, limit: Some(MAX_LOSSES), ..Query::default() };
+        let mut losses: BTreeMap<u32, Vec<_>> = BTreeMap::new();
+        for record in self.vault()?.list(&query)? {
+            if let Some((turn, receipt)) = record.call.turn.zip(record.receipt) {
+                losses.entry(turn).or_default().push((receipt, record.undone_by.is_some()));
+            }
+        }
+        for (turn, receipts) in losses {
+            let standing = || receipts.iter().filter(|(_, undone)| !undone).map(|(receipt, _)| receipt);
+            news.entry(turn).or_default()["loss"] = json!({
+                "receipt": standing().next().unwrap_or(&receipts[0].0).id,
+                "files": standing().map(|receipt| receipt.lost).sum::<u64>(),
+                "history": standing().any(|receipt| receipt.lost_history),
+                "undone": standing().next().is_none(),
+            });
+        }
+        Ok(json!(news))
+    }
+}

@@ -1,0 +1,132 @@
+//! Answers the web pages. Requests carry ids, never a path to read or write. `client/answers.d.ts` has the shapes.
+
+mod cleanup;
+mod diff;
+mod explain;
+mod form;
+mod status;
+mod timeline;
+mod undo;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use crate::cleanup::ledger::Ledger;
+use crate::config::Settings;
+use crate::messages::{Fill, Language, Text};
+use crate::review::undo::{Outcome, shared_vault};
+use crate::vault::{self, Vault};
+
+/// What the running DSH knows.
+pub struct Host {
+    pub settings: Arc<Settings>,
+    /// The YAML config of each row that is running.
+    pub rows: Map<String, Value>,
+    pub notices: Vec<Text>,
+    /// The folder of the session that the request names.
+    pub workspace: Option<PathBuf>,
+    pub ledger: Option<Ledger>,
+    /// The agent of that session is at work, so no undo may run.
+    pub agent_is_busy: bool,
+}
+
+pub struct Reply {
+    /// `{value}`, or `{error}` in the language of the page.
+    pub body: Value,
+    /// The values of the form may have changed, here or in another process.
+    pub refresh_rows: bool,
+    /// What the agent must hear of an undo.
+    pub undone: Option<Outcome>,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "method", rename_all = "kebab-case")]
+enum Request {
+    Status,
+    Audit(status::AuditQuery),
+    Explain(explain::Question),
+    Settings,
+    ChangeSetting(form::Change),
+    CleanupStats(cleanup::StatsQuery),
+    CleanupPage { session: Option<String> },
+    Turns { session: String },
+    Timeline(timeline::Filter),
+    Entries(timeline::EntryPage),
+    Diff { id: vault::Id, entry: u32 },
+    PlanUndo(undo::Wish),
+    ConfirmUndo { token: String, session: String },
+    UndoProgress { token: String },
+}
+
+type Answer = Result<Value, Text>;
+
+/// The host, and the language of the page that asks, which need not be the plugin's.
+struct Asker<'a> {
+    host: &'a Host,
+    language: Language,
+}
+
+/// Part of a list.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Page<T> {
+    items: Vec<T>,
+    offset: u32,
+    page_size: u32,
+    total: u64,
+}
+
+pub fn answer(request: Value, host: &Host) -> Reply {
+    let asker = Asker { host, language: Language::deserialize(&request["language"]).unwrap_or(host.settings.language) };
+    let request = Request::deserialize(request).map_err(|error| text!(web::bad_request, cause = error.to_string()));
+    let refresh_rows = matches!(request, Ok(Request::Settings | Request::ChangeSetting(_)));
+    let mut undone = None;
+    let body = match request.and_then(|request| asker.dispatch(request, &mut undone)) {
+        Ok(value) => json!({ "value": value }),
+        Err(error) => json!({ "error": asker.say(error) }),
+    };
+    Reply { body, refresh_rows, undone }
+}
+
+impl Asker<'_> {
+    fn dispatch(&self, request: Request, undone: &mut Option<Outcome>) -> Answer {
+        match request {
+            Request::Status => Ok(self.status()),
+            Request::Audit(query) => self.audit(query),
+            Request::Explain(question) => self.explain(&question),
+            Request::Settings => self.form(),
+            Request::ChangeSetting(change) => self.change_setting(change),
+            Request::CleanupStats(query) => self.cleanup_stats(&query),
+            Request::CleanupPage { session } => self.cleanup_page(session.as_deref()),
+            Request::Turns { session } => self.turns(&session),
+            Request::Timeline(filter) => self.timeline(&filter),
+            Request::Entries(page) => self.entries(&page),
+            Request::Diff { id, entry } => self.diff(id, entry),
+            Request::PlanUndo(wish) => self.plan_undo(&wish),
+            Request::ConfirmUndo { token, session } => self.confirm_undo(&token, session, undone),
+            Request::UndoProgress { token } => Ok(undo::progress(&token)),
+        }
+    }
+
+    fn say(&self, text: impl Fill) -> String {
+        text.written(self.language)
+    }
+
+    /// Relative to the workspace if it is inside.
+    fn path(&self, path: &Path, workspace: &Path) -> String {
+        self.say(path.strip_prefix(workspace).ok().filter(|inner| inner.file_name().is_some()).unwrap_or(path))
+    }
+
+    fn vault(&self) -> vault::Result<Arc<Vault>> {
+        shared_vault(&self.host.settings)
+    }
+}
+
+impl From<vault::Error> for Text {
+    fn from(error: vault::Error) -> Self {
+        error.text()
+    }
+}

@@ -1,0 +1,97 @@
+//! A session's receipts, and the files of one.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Answer, Asker, Page};
+use crate::journal::mask_secrets;
+use crate::vault::{Entry, EntryQuery, Error, Id, Query, Record};
+
+const RECEIPT_PAGE: u32 = 30;
+const ENTRY_PAGE: u32 = 50;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Filter {
+    session: String,
+    #[serde(default)]
+    losses_only: bool,
+    #[serde(default)]
+    offset: u32,
+    /// In place of `offset`: the page that has this receipt.
+    around: Option<Id>,
+}
+
+#[derive(Deserialize)]
+pub struct EntryPage {
+    id: Id,
+    #[serde(default)]
+    offset: u32,
+}
+
+impl Asker<'_> {
+    pub(super) fn timeline(&self, filter: &Filter) -> Answer {
+        let vault = self.vault()?;
+        let query =
+            Query { session: Some(&filter.session), changed: true, lost: filter.losses_only, ..Query::default() };
+        let total = vault.count(&query)?;
+        let offset = match filter.around {
+            Some(id) => {
+                let from_it_back = vault.count(&Query { before: id.checked_add(1), ..query })?;
+                total.saturating_sub(from_it_back) as u32 / RECEIPT_PAGE * RECEIPT_PAGE
+            }
+            None => filter.offset,
+        };
+        let records = vault.list(&Query { limit: Some(offset.saturating_add(RECEIPT_PAGE)), ..query })?;
+        let items =
+            records.into_iter().skip(offset as usize).filter_map(|record| self.receipt(record, filter)).collect();
+        let mut page = json!(Page { items, offset, page_size: RECEIPT_PAGE, total });
+        page["vaultOff"] = json!(self.vault_off().map(|reason| self.say(reason)));
+        Ok(page)
+    }
+
+    fn receipt(
+        &self,
+        Record { id, time, origin, call, receipt, undone_by, .. }: Record,
+        filter: &Filter,
+    ) -> Option<Value> {
+        let receipt = receipt?;
+        Some(json!({
+            "id": id,
+            "time": time,
+            "origin": origin,
+            "turn": call.turn,
+            "tool": call.tool,
+            "command": call.command.as_deref().map(mask_secrets),
+            "verdict": call.verdict,
+            "bySubagent": call.session.is_some_and(|session| session != filter.session),
+            "vanished": receipt.vanished,
+            "changed": receipt.changed,
+            "appeared": receipt.appeared,
+            "loss": receipt.describe_loss().map(|loss| self.say(loss)),
+            "uncovered": receipt.uncovered.describe().map(|gaps| self.say(gaps)),
+            "overlapped": receipt.overlapped,
+            "undoneBy": undone_by,
+        }))
+    }
+
+    pub(super) fn entries(&self, &EntryPage { id, offset }: &EntryPage) -> Answer {
+        let vault = self.vault()?;
+        let record = vault.record(id)?;
+        let total = record.receipt.ok_or(Error::NoReceipt(id))?.entries;
+        let describe = |entry: Entry| {
+            json!({
+                "id": entry.id,
+                "path": self.path(&entry.path, &record.workspace),
+                "change": entry.change,
+                "bytes": entry.bytes,
+                "lost": entry.lost,
+                "folder": entry.folder,
+                "git": entry.git,
+                "uncovered": entry.uncovered.map(|reason| self.say(reason.describe())),
+            })
+        };
+        let entries = vault.entries(id, &EntryQuery { from: offset, limit: Some(ENTRY_PAGE), change: None })?;
+        Ok(json!(Page { items: entries.into_iter().map(describe).collect(), offset, page_size: ENTRY_PAGE, total }))
+    }
+}
