@@ -113,7 +113,7 @@ impl Vault {
     /// says nothing of the unresolved targets of an `unsure` command.
     pub fn coverage(&self, checkpoint: &Checkpoint, analysis: &Analysis) -> Result<Uncovered> {
         let index = self.index()?;
-        let (content, mut snapshot) = (Content::new(&index)?, Snapshot::new(&index, checkpoint.before));
+        let (content, mut snapshot) = (Content::new(&index)?, Snapshot::new(&index, index.snapshots(checkpoint.id)?.0));
         let overwrites = |kind| matches!(kind, EffectKind::Overwrite | EffectKind::Edit | EffectKind::ChangeDatabase);
         let only_deletes = !analysis.effects.iter().any(|effect| overwrites(effect.kind));
         let lacks = |path: &Path, node: &Node| match node.body {

@@ -28,7 +28,7 @@ impl Vault {
         let _shared = self.share()?;
         // `forget` may have rewritten it meanwhile.
         let (before, _) = index.snapshots(id)?;
-        drop_needless_links(&index, &checkpoint, captured.top)?;
+        drop_needless_links(&index, &checkpoint, before, captured.top)?;
         let comparison = snapshot::compare(&index, &before, &captured.top)?;
         let content = Content::new(&index)?;
         let giving_back = matches!(subject.origin, Origin::Undo(_) | Origin::Restore(_));
@@ -104,8 +104,8 @@ fn earlier_gap(content: &Content, path: &Path, node: &Node) -> Option<Reason> {
 }
 
 /// A provisional link is of no use once its file has survived the call or been overwritten in place.
-fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, after: Digest) -> Result<()> {
-    let (mut earlier, mut later) = (Snapshot::new(index, checkpoint.before), Snapshot::new(index, after));
+fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, after: Digest) -> Result<()> {
+    let (mut earlier, mut later) = (Snapshot::new(index, before), Snapshot::new(index, after));
     let mut needless = Vec::new();
     for (path, key) in &checkpoint.links {
         let file_id = |node: Option<Node>| node.map(|node| node.stat.file_id);

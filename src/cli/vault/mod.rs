@@ -1,0 +1,137 @@
+//! The vault's subcommands.
+
+mod browse;
+mod give_back;
+
+use std::path::PathBuf;
+
+use bytesize::ByteSize;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::{Context, Outcome};
+use crate::analysis;
+use crate::shell::{Process, Shell};
+use crate::vault::{Call, Forget, Request, Vault};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    #[command(about = text!(vault::cli_checkpoint))]
+    Checkpoint(CheckpointArguments),
+    #[command(about = text!(vault::cli_list))]
+    List(browse::List),
+    #[command(about = text!(vault::cli_show))]
+    Show(browse::Show),
+    #[command(about = text!(vault::cli_undo))]
+    Undo(give_back::Undo),
+    #[command(about = text!(vault::cli_restore))]
+    Restore(give_back::Restore),
+    #[command(about = text!(vault::cli_gc))]
+    Gc,
+    #[command(about = text!(vault::cli_forget))]
+    Forget {
+        #[arg(value_name = "PATH|ID", help = text!(vault::cli_forget_what))]
+        what: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct CheckpointArguments {
+    #[arg(long, value_name = "DIR", default_value = ".", help = text!(cli::cwd))]
+    cwd: PathBuf,
+    #[arg(long, help = text!(cli::shell))]
+    shell: Option<Shell>,
+    #[arg(long = "for", value_name = "COMMAND", allow_hyphen_values = true, help = text!(vault::cli_for))]
+    command: Option<String>,
+}
+
+impl Command {
+    pub fn run(self, context: &Context) -> Outcome {
+        let vault = Vault::open(&context.settings)?;
+        match self {
+            Self::Checkpoint(arguments) => arguments.run(&vault, context),
+            Self::List(arguments) => arguments.run(&vault, context),
+            Self::Show(arguments) => arguments.run(&vault, context),
+            Self::Undo(arguments) => arguments.run(&vault, context),
+            Self::Restore(arguments) => arguments.run(&vault, context),
+            Self::Gc => gc(&vault, context),
+            Self::Forget { what } => forget(&what, &vault, context),
+        }
+    }
+}
+
+impl CheckpointArguments {
+    fn run(self, vault: &Vault, context: &Context) -> Outcome {
+        let workspace = super::existing_folder(&self.cwd)?;
+        let process = Process::inherited(workspace.clone());
+        let analysis = self.command.as_deref().map(|command| {
+            let (shell, process, workspace) = (self.shell.unwrap_or(Shell::NATIVE), process.clone(), workspace.clone());
+            analysis::analyse(
+                &analysis::Request { command, shell, process, workspace, allowed: None },
+                &context.settings,
+            )
+        });
+        let analysis = analysis.as_ref();
+        let call = Call { command: self.command, verdict: analysis.map(|found| found.verdict), ..Call::default() };
+        let checkpoint = with_progress(|progress| {
+            vault.checkpoint(Request { workspace: &workspace, process: &process, analysis, call, progress })
+        })?;
+        let record = vault.record(checkpoint.id)?;
+        let stakes = analysis.map(|analysis| vault.coverage(&checkpoint, analysis)).transpose()?;
+        let mut json = serde_json::to_value(&record)?;
+        json["uncoveredStakes"] = serde_json::to_value(&stakes)?;
+        context.print(&json, || {
+            let gaps = stakes.as_ref().filter(|stakes| !stakes.is_empty()).unwrap_or(&record.uncovered);
+            let taken = text!(vault::cli_taken, id = record.id, count = record.files, size = ByteSize(record.bytes));
+            lines([taken].into_iter().chain(gaps.describe()))
+        })
+    }
+}
+
+fn gc(vault: &Vault, context: &Context) -> Outcome {
+    let (collected, usage) = (with_progress(|_| vault.gc())?, vault.usage()?);
+    let mut json = serde_json::to_value(&collected)?;
+    json["usage"] = serde_json::to_value(&usage)?;
+    context.print(&json, || {
+        let (count, freed) = (collected.removed_checkpoints, ByteSize(collected.freed_bytes));
+        lines([text!(vault::cli_collected, count = count, freed = freed), browse::describe_usage(&usage)])
+    })
+}
+
+fn forget(what: &str, vault: &Vault, context: &Context) -> Outcome {
+    let what = match what.parse() {
+        Ok(id) => Forget::Checkpoint(id),
+        Err(_) => Forget::Path(std::path::absolute(what)?),
+    };
+    let forgotten = with_progress(|_| vault.forget(&what))?;
+    let (count, freed) = (forgotten.checkpoints, ByteSize(forgotten.freed_bytes));
+    let report = match &what {
+        Forget::Checkpoint(id) => vec![text!(vault::cli_forgot_checkpoint, id = id, freed = freed)],
+        Forget::Path(path) if count == 0 => return Err(text!(vault::cli_never_held, path = path).into()),
+        Forget::Path(path) => {
+            let done = text!(vault::cli_forgot_path, path = path, count = count, freed = freed);
+            [done].into_iter().chain(path.exists().then(|| text!(vault::cli_still_on_disk))).collect()
+        }
+    };
+    context.print(&forgotten, || lines(report))
+}
+
+/// Draws on standard error while `work` runs, if that is a terminal.
+fn with_progress<T>(work: impl FnOnce(crate::vault::Progress) -> T) -> T {
+    let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
+    let counted = ProgressStyle::with_template("{spinner} {wide_bar} {pos}/{len}").expect("the template is valid");
+    if bar.is_hidden() {
+        return work(crate::vault::SILENT);
+    }
+    bar.enable_steady_tick(std::time::Duration::from_millis(100));
+    work(&|_, total| {
+        if bar.length() != Some(total) {
+            bar.set_style(counted.clone());
+            bar.set_length(total);
+        }
+        bar.inc(1);
+    })
+}
+
+fn lines(lines: impl IntoIterator<Item = impl ToString>) -> String {
+    lines.into_iter().map(|line| line.to_string()).collect::<Vec<_>>().join("\n")
+}
