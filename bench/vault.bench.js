@@ -2,7 +2,16 @@
 // `node bench/vault.bench.js 2000` runs other sizes. SAFEKEEP_BENCH_VOLUME names a folder on another volume.
 
 import { execFileSync } from 'node:child_process'
-import { appendFileSync, existsSync, lstatSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import {
+  appendFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { quantile, report, scratchRoot, writeTree } from './measure.js'
@@ -39,7 +48,10 @@ function git(cwd, ...args) {
 function checkpoint(workspace, dshHome, count) {
   const options = { cwd: workspace, env: { ...process.env, DSH_HOME: dshHome } }
   const printed = execFileSync(process.execPath, ['--input-type=module', '-e', CHECKPOINT], options).toString()
-  const [taken, cost] = printed.trim().split('\n').map((line) => JSON.parse(line))
+  const [taken, cost] = printed
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line))
   if (taken.uncovered.count > 0 || taken.files < count) throw new Error('the checkpoint is incomplete')
   return cost
 }
@@ -93,7 +105,12 @@ function laterTimes(workspace, dshHome, shadow, count) {
     appendFileSync(join(workspace, 'part0', 'dir0', 'file0.txt'), 'an edit\n')
     return [checkpoint(workspace, dshHome, count).ms, shadowCommit(workspace, shadow)]
   })
-  const [ours, baseline] = [0, 1].map((side) => quantile(rounds.map((round) => round[side]), 0.5))
+  const [ours, baseline] = [0, 1].map((side) =>
+    quantile(
+      rounds.map((round) => round[side]),
+      0.5,
+    ),
+  )
   return { ours, baseline }
 }
 

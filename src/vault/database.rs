@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::node::{self, Body, Listing};
+use super::node::{self, Body, Listing, Node};
 use super::{Reason, sys};
 
 const JOURNALS: [&str; 2] = ["-wal", "-journal"];
@@ -28,6 +28,15 @@ pub fn owner(path: &Path) -> Option<PathBuf> {
 /// Whether a database or sidecar has content of its own. SQLite rebuilds `-shm`.
 pub fn holds_rows(path: &Path) -> bool {
     !path.as_os_str().as_encoded_bytes().ends_with(b"-shm") && sys::look(path).is_ok_and(|found| found.stat.size > 0)
+}
+
+pub fn has_sidecar(database: &Path) -> bool {
+    sidecars(database).any(|sidecar| sys::look(&sidecar).is_ok())
+}
+
+/// A cheap test that every database passes.
+pub fn has_whole_pages(node: &Node) -> bool {
+    node.stat.size > 0 && node.stat.size.is_multiple_of(512)
 }
 
 pub fn is_sqlite(path: &Path) -> bool {

@@ -67,6 +67,7 @@ impl Keeper {
         let held = match sys::look(&pin) {
             // An older pin is never replaced by what may be a damaged file.
             Ok(old) if old.stat.size != stat.size => return None,
+            Ok(old) if old.stat.file_id != stat.file_id && !pins::is_sound(path, path) => return None,
             Ok(old) => !must_copy || old.stat.file_id != stat.file_id,
             Err(_) => !must_copy && link().is_ok(),
         };

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gix::ObjectId;
 
-use super::node::{Body, Digest, Node};
+use super::node::{Body, Digest, Key, Node};
 use super::snapshot::Difference;
 use super::store::Content;
 use super::{Reason, keep, pins};
@@ -29,6 +29,7 @@ pub struct Survivors<'a> {
 struct Versions {
     digests: HashSet<Digest>,
     files: HashSet<(u64, u64, i64)>,
+    pins: HashSet<Key>,
 }
 
 impl Versions {
@@ -36,6 +37,9 @@ impl Versions {
         let mut versions = Self::default();
         for node in nodes.filter(|node| !node.is_folder() && node.stat.size > 0) {
             versions.digests.extend(node.digest());
+            if let Body::Pinned(key) = node.body {
+                versions.pins.insert(key);
+            }
             versions.files.insert((node.stat.file_id, node.stat.size, node.stat.modified));
         }
         versions
@@ -69,7 +73,8 @@ impl<'a> Survivors<'a> {
         }
         let discarded = after.as_ref().is_none_or(|after| {
             let replaced = after.is_folder() || after.is_link() || after.stat.size == 0;
-            let reverted = matches!(after.body, Body::InGit(..)) && matches!(before.body, Body::Stored(_));
+            // An edit that the same call committed is in an object that appeared.
+            let reverted = matches!(after.body, Body::InGit(_, blob) if !self.later.pins.contains(&blob.pin));
             replaced
                 || reverted
                 || self.doomed.contains(path)

@@ -149,7 +149,10 @@ impl Node {
         let either = |test: fn(&Body) -> bool| test(&self.body) || test(&other.body);
         match (self.digest(), other.digest()) {
             (Some(ours), Some(theirs)) => ours == theirs,
-            _ if either(|body| matches!(body, Body::Pinned(_))) => self.stat.size == other.stat.size,
+            // An object's name tells its content. One that was hashed instead of pinned had been damaged.
+            (ours, theirs) if either(|body| matches!(body, Body::Pinned(_))) => {
+                self.stat.size == other.stat.size && ours.or(theirs).is_none()
+            }
             _ if either(|body| matches!(body, Body::Linked(..))) => self.stat.same_version(&other.stat),
             _ => self.stat.same_version(&other.stat) && self.stat.changed == other.stat.changed,
         }

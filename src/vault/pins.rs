@@ -46,7 +46,7 @@ pub fn key(path: &Path) -> Key {
 /// Checks a pin against the hash that git gave it. `path` is where it was in the git directory.
 pub fn is_sound(pin: &Path, path: &Path) -> bool {
     let check = || -> Option<bool> {
-        let (id, mut file) = (object_id(path)?, File::open(pin).ok()?);
+        let (id, mut file) = (object_id(path)?, sys::open(pin).ok()?);
         let mut hashed = gix::hash::io::Write::new(io::sink(), id.kind());
         let mut expected = Vec::new();
         if extension(path)? == LOOSE {

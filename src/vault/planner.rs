@@ -12,7 +12,7 @@ use super::plan::{Expect, Wish, is_chosen};
 use super::snapshot::Snapshot;
 use super::store::{self, Content};
 use super::sys::{self, Found, Kind};
-use super::{Action, Obstacle, Reason, Result, Selection, Skipped, Step, database, git_state};
+use super::{Action, Obstacle, Reason, Result, Selection, Skipped, Step, database, git_state, pins};
 
 pub struct Planner<'a> {
     pub content: &'a Content,
@@ -31,6 +31,12 @@ impl Planner<'_> {
         let mut folders = RealFolders::default();
         let reachable: Vec<bool> = wishes.iter().map(|wish| folders.blocker(&wish.path).is_none()).collect();
         let renamed = renamed_in_case(&wishes);
+        // Rows may have changed in the journal alone.
+        let journaled = wishes.iter().filter(|wish| {
+            is_chosen(self.chosen, &wish.path) && wish.want.as_ref().is_some_and(database::has_whole_pages)
+        });
+        let journaled: BTreeSet<PathBuf> =
+            journaled.map(|wish| wish.path.clone()).filter(|path| database::has_sidecar(path)).collect();
         let judge = |(wish, reachable): (Wish, bool)| {
             let visible = reachable && !renamed.contains(&wish.path);
             self.judge(wish, visible)
@@ -39,7 +45,7 @@ impl Planner<'_> {
         if self.selection.only_missing {
             outline.retain(|_, (step, _)| step.action == Action::Create);
         } else if let Some(before) = before {
-            self.keep_databases_whole(&mut outline, before)?;
+            self.keep_databases_whole(&mut outline, journaled, before)?;
         }
         self.clear_folders_in_the_way(&mut outline);
         keep_repositories_whole(&mut outline);
@@ -90,11 +96,14 @@ impl Planner<'_> {
     }
 
     /// A database gets the journals that it had, and no others. It is left whole if any part must be left.
-    fn keep_databases_whole(&self, outline: &mut Outline, before: &mut Snapshot) -> Result<()> {
+    fn keep_databases_whole(
+        &self,
+        outline: &mut Outline,
+        mut candidates: BTreeSet<PathBuf>,
+        before: &mut Snapshot,
+    ) -> Result<()> {
         let files = outline.values().map(|(step, _)| step).filter(|step| !step.git && !step.folder);
-        let candidates: BTreeSet<PathBuf> =
-            files.map(|step| database::owner(&step.path).unwrap_or_else(|| step.path.clone())).collect();
-        let has_journal = |path: &Path| database::sidecars(path).any(|sidecar| sys::look(&sidecar).is_ok());
+        candidates.extend(files.map(|step| database::owner(&step.path).unwrap_or_else(|| step.path.clone())));
         let was_sqlite = |path: &Path| {
             let want = outline.get(path).and_then(|(step, _)| step.want.as_ref());
             want.and_then(|node| self.content.head(path, node, database::HEADER.len()))
@@ -102,7 +111,7 @@ impl Planner<'_> {
         };
         let databases: Vec<PathBuf> = candidates
             .into_iter()
-            .filter(|path| database::is_sqlite(path) || (has_journal(path) && was_sqlite(path)))
+            .filter(|path| database::is_sqlite(path) || (database::has_sidecar(path) && was_sqlite(path)))
             .collect();
         for database in databases {
             let members: Vec<PathBuf> = database::sidecars(&database).chain([database.clone()]).collect();
@@ -228,16 +237,20 @@ impl RealFolders {
 pub fn observe(path: &Path, known: &[Option<&Node>]) -> Option<Node> {
     let Found { kind, stat } = sys::look(path).ok()?;
     let comparable = || known.iter().flatten().filter(|node| node.digest().is_some() && node.stat.size == stat.size);
+    let was_pinned = |node: &&Node| matches!(node.body, Body::Pinned(_)) && node.stat.modified != stat.modified;
     let body = match kind {
+        Kind::File if known.iter().flatten().any(was_pinned) && !pins::is_sound(path, path) => hashed(path),
         Kind::Folder | Kind::Placeholder { folder: true } => Some(Body::Folder { listing: [0; 32], partial: true }),
         Kind::Link(kind) => fs::read_link(sys::literal(path)).ok().map(|target| Body::Link { kind, target }),
         Kind::File => match comparable().find(|node| node.stat == stat && !node.racy) {
             Some(same) => Some(same.body.clone()),
-            None => comparable().next().and_then(|_| {
-                sys::open(path).and_then(|file| store::copy_hashing(file, io::sink())).ok().map(Body::Stored)
-            }),
+            None => comparable().next().and_then(|_| hashed(path)),
         },
         Kind::Special | Kind::Placeholder { folder: false } => None,
     };
     Some(Node::new(stat, body.unwrap_or(Body::Skipped(Reason::Unreadable))))
+}
+
+fn hashed(path: &Path) -> Option<Body> {
+    sys::open(path).and_then(|file| store::copy_hashing(file, io::sink())).ok().map(Body::Stored)
 }

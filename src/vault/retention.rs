@@ -53,8 +53,15 @@ struct Holder {
     snapshots: Vec<Digest>,
     entries: u64,
     age: i64,
-    /// Lowest first. Rank 0 stays whatever it weighs.
-    rank: u8,
+    rank: Rank,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    /// Stays whatever it weighs.
+    Needed,
+    Precious,
+    Ordinary,
 }
 
 impl Vault {
@@ -119,22 +126,29 @@ impl Vault {
         let files: Vec<Vec<(PathBuf, Option<Part>, u64)>> = stores.iter().map(inventory).collect();
         let mut weights: HashMap<Part, u64> = HashMap::new();
         for (_, part, bytes) in files.iter().flatten() {
-            part.map(|part| *weights.entry(part).or_default() += bytes).unwrap_or_default();
+            if let Some(part) = part {
+                *weights.entry(*part).or_default() += bytes;
+            }
         }
         let mut room = limits.quota / 100 * TARGET_PERCENT;
-        if let missing @ 1.. = self.missing_free_space(&stores) {
-            room = room.min(weights.values().sum::<u64>().saturating_sub(missing));
-        }
+        // Something else has filled the disk, so losses are not given up for it.
+        let mut room_on_disk = match self.missing_free_space(&stores) {
+            0 => u64::MAX,
+            missing => weights.values().sum::<u64>().saturating_sub(missing),
+        };
         let (mut live, mut evicted) = (HashSet::new(), Vec::new());
         for holder in self.holders(index)? {
-            let max_age = if holder.rank == 2 { limits.max_loss_age } else { limits.max_age };
-            let optional = evict && holder.rank > 0;
-            let expired = optional && Duration::from_millis(holder.age.max(0) as u64) > max_age;
-            let allowed = if optional { room } else { u64::MAX };
+            let (max_age, allowed) = match holder.rank {
+                Rank::Precious if evict => (limits.max_loss_age, room),
+                Rank::Ordinary if evict => (limits.max_age, room.min(room_on_disk)),
+                _ => (Duration::MAX, u64::MAX),
+            };
+            let expired = Duration::from_millis(holder.age.max(0) as u64) > max_age;
+
             match (!expired).then(|| weigh(index, &holder, &live, &weights, allowed)).flatten() {
                 Some((parts, weight)) => {
                     live.extend(parts);
-                    room = room.saturating_sub(weight);
+                    (room, room_on_disk) = (room.saturating_sub(weight), room_on_disk.saturating_sub(weight));
                 }
                 None => evicted.push(holder),
             }
@@ -169,10 +183,10 @@ impl Vault {
             // What an undo replaced may be nowhere else.
             let precious = row.get(5)? || row.get(7)?;
             let rank = match precious {
-                _ if row.get(4)? && self.is_running(id) => 0,
-                true if age < HOUR => 0,
-                true => 2,
-                false => 3,
+                _ if row.get(4)? && self.is_running(id) => Rank::Needed,
+                true if age < HOUR => Rank::Needed,
+                true => Rank::Precious,
+                false => Rank::Ordinary,
             };
             let snapshots = [row.get::<_, Option<Digest>>(1)?, row.get(2)?].into_iter().flatten().collect();
             Ok(Holder { id: Some(id), snapshots, entries: index::get_count(row, "entries")?, age, rank })
@@ -180,7 +194,7 @@ impl Vault {
         holders.extend(index.rows("SELECT snapshot, used FROM caches", [], |row| {
             let age = now - row.get::<_, i64>(1)?;
             // A workspace in use would only be copied again.
-            let rank = if age < HOUR { 0 } else { 3 };
+            let rank = if age < HOUR { Rank::Needed } else { Rank::Ordinary };
             Ok(Holder { id: None, snapshots: vec![row.get(0)?], entries: 0, age, rank })
         })?);
         holders.sort_by_key(|holder| (holder.rank, holder.age, std::cmp::Reverse(holder.id)));

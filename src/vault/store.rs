@@ -95,7 +95,7 @@ pub fn copy_hashing(mut from: impl Read, mut to: impl Write) -> io::Result<Diges
     }
 }
 
-/// Every folder that holds a part of the vault, for the rule against wiping it. Nothing is created or changed.
+/// Every folder that holds a part of the vault, for the rule against wiping it. It creates no vault.
 pub fn known_stores(settings: &Settings) -> Vec<PathBuf> {
     let dir = paths::real(&settings.data_dir).join("vault");
     let listed = || -> rusqlite::Result<Vec<PathBuf>> {

@@ -206,11 +206,8 @@ impl<'a> Walk<'a> {
     /// Whether the cached node is still the truth about a file.
     fn still_holds(&self, cached: &Node, dir: &Path, name: &OsStr, stat: &Stat, context: &Context) -> bool {
         match cached.body {
-            // Git touches an object that it would have written again. A named one gets a real copy.
-            Body::Pinned(_) => {
-                (cached.stat.size, cached.stat.file_id) == (stat.size, stat.file_id)
-                    && !self.capture.scope.names(&dir.join(name))
-            }
+            // An object that the command names gets a real copy.
+            Body::Pinned(_) => cached.stat.same_version(stat) && !self.capture.scope.names(&dir.join(name)),
             _ if cached.stat != *stat || cached.racy || cached.git != context.git => false,
             Body::Stored(_) | Body::InGit(..) => true,
             Body::Skipped(Reason::Regenerable) => !context.ignore_rules_changed && self.may_be_regenerable(dir, name),

@@ -58,7 +58,7 @@ test('undo leaves a conflict alone and fails, until it is forced', (t) => {
   write('a', 'third')
   const refused = run('undo', restore, '--yes')
   assert.deepEqual([refused.status, read('a')], [1, 'third'])
-  assert.match(refused.stdout, /changed again since[^]*--force/)
+  assert.match(refused.stdout, /changed again since.*--force/s)
   json('undo', restore, '--yes', '--force')
   assert.equal(read('a'), 'second')
 })
@@ -67,7 +67,10 @@ test('--for keeps a target outside the workspace without running the command, an
   const { path, read, json, checkpoint } = project(t, ['a', '../Documents/cv.md'])
   const taken = checkpoint('--shell', 'bash', '--for', 'rm -r ../Documents')
   assert.deepEqual([taken.call.verdict, taken.uncoveredStakes.count], ['loses', 0])
-  assert.deepEqual(json('show', String(taken.id)).held.map((file) => file.path), [path('../Documents/cv.md'), path('a')])
+  assert.deepEqual(
+    json('show', String(taken.id)).held.map((file) => file.path),
+    [path('../Documents/cv.md'), path('a')],
+  )
   json('restore', String(taken.id), 'a', '--to', 'copy', '--yes')
   assert.equal(read('../copy/a'), 'a')
 })
@@ -76,9 +79,12 @@ test('list, gc and forget report what the vault holds, and what it does not is n
   const { run, json, checkpoint } = project(t, ['.env', 'key.pem'], { vaultExclude: '*.pem' })
   assert.match(run('checkpoint', '--cwd', 'project').stdout, /Checkpoint 1: 1 file.*\nUndo does not cover .*key\.pem/)
   checkpoint()
-  assert.deepEqual(json('list', '--limit', '1').checkpoints.map(({ id }) => id), [2])
+  assert.deepEqual(
+    json('list', '--limit', '1').checkpoints.map(({ id }) => id),
+    [2],
+  )
   assert.equal(json('gc').removedCheckpoints, 0)
-  assert.match(run('forget', 'project/.env').stdout, /from 2 checkpoint[^]*vaultExclude/)
+  assert.match(run('forget', 'project/.env').stdout, /from 2 checkpoint.*vaultExclude/s)
   assert.deepEqual(json('show', '2').held, [])
   json('forget', '1')
   assert.equal(json('list').total, 1)
@@ -106,14 +112,22 @@ test('several processes create the vault and take checkpoints at once', async (t
   const { options, json } = project(t, ['a', 'b/c'])
   const take = () => promisify(execFile)(process.execPath, [BIN, 'checkpoint', '--cwd', 'project'], options)
   await Promise.all(Array.from({ length: 4 }, take))
-  assert.deepEqual(json('list').checkpoints.map(({ files }) => files), [2, 2, 2, 2])
+  assert.deepEqual(
+    json('list').checkpoints.map(({ files }) => files),
+    [2, 2, 2, 2],
+  )
 })
 
-test('a checkpoint whose writes fail names the file, and the vault works afterwards', { skip: process.platform === 'win32' }, (t) => {
+test('a checkpoint whose writes fail names the file, and the vault works afterwards', {
+  skip: process.platform === 'win32',
+}, (t) => {
   const { write, options, checkpoint } = project(t, ['small'])
   write('large', Buffer.alloc(4 << 20, 1))
   const limited = ['-c', 'trap "" XFSZ; ulimit -f 1024; exec "$@"', 'bash', process.execPath, BIN]
   const { stdout } = spawnSync('bash', [...limited, 'checkpoint', '--cwd', 'project', '--json'], options)
-  assert.deepEqual(JSON.parse(stdout).uncovered.gaps.map(({ reason }) => reason), ['disk-full'])
+  assert.deepEqual(
+    JSON.parse(stdout).uncovered.gaps.map(({ reason }) => reason),
+    ['disk-full'],
+  )
   assert.equal(checkpoint().uncovered.count, 0)
 })

@@ -45,7 +45,7 @@ pub fn noise(seed: u64, length: usize) -> Vec<u8> {
 }
 
 pub fn tree(root: &Path) -> Tree {
-    let entries = walkdir::WalkDir::new(root).min_depth(1).into_iter().map(Result::unwrap);
+    let entries = walkdir::WalkDir::new(root).min_depth(1).into_iter().map(|item| item.unwrap());
     let describe = |entry: walkdir::DirEntry| {
         let (path, metadata) = (entry.path(), fs::symlink_metadata(entry.path()).unwrap());
         #[cfg(unix)]
@@ -160,7 +160,7 @@ impl Fixture {
     }
 
     pub fn removal(&self, name: &str) -> Analysis {
-        analysis::analyse_removal(&self.path(name), self.workspace.clone(), &self.settings)
+        analysis::analyse_removal(&[self.path(name)], self.workspace.clone(), &self.settings)
     }
 
     pub fn begin(&self, call: Call, analysis: Option<&Analysis>) -> Checkpoint {

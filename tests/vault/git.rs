@@ -168,6 +168,8 @@ fn only_what_git_does_not_hold_is_a_loss() {
     assert!(!f.call(|| (f.git("stash -u"), f.git("switch side"), f.git("switch main"), ()).3).has_loss());
     f.git("stash pop --index");
     assert_eq!(f.call(|| drop(f.git("reset --hard"))).lost, 2);
+    f.write("src/a", "first edit");
+    assert!(!f.call(|| (f.write("src/a", "second edit"), f.git("commit -am edits")).0).has_loss());
 }
 
 #[test]
@@ -259,8 +261,12 @@ fn a_pack_that_is_overwritten_in_place_is_never_written_back_unless_it_was_fores
         let id = f.begin(session("a"), foreseen.then(|| f.analyse(&format!("shred -f {pack}"))).as_ref()).id;
         fs::set_permissions(f.path(pack), std::os::unix::fs::PermissionsExt::from_mode(0o644)).unwrap();
         f.write(pack, vec![0; fs::read(f.path(pack)).unwrap().len()]);
-        [".git", "src/a"].into_iter().for_each(|name| f.remove(name));
+        f.remove("src/a");
+        if !foreseen {
+            f.remove(".git");
+        }
         let skipped = f.try_restore(id, Selection::default()).skipped;
         assert_eq!((f.exists(pack), f.exists("src/a"), skipped.is_empty()), (foreseen, foreseen, foreseen));
+        foreseen.then(|| state(&f));
     }
 }

@@ -60,7 +60,7 @@ fn kill_during(f: &Fixture, operation: u64, id: Id, random: &mut fastrand::Rng) 
         .stdout(Stdio::piped())
         .spawn()
         .unwrap();
-    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(|item| item.unwrap());
     let micros: u64 = lines.find_map(|line| line.strip_prefix("took ")?.parse().ok()).expect("the victim works");
     std::thread::sleep(Duration::from_micros(random.u64(..=micros * 2)));
     assert!(child.try_wait().unwrap().is_none(), "the victim failed by itself");

@@ -22,7 +22,8 @@ fn an_undo_can_itself_be_undone() {
 fn receipts_are_undone_one_after_another() {
     let f = Fixture::new(&["a"]);
     let ids = ["second", "third"].map(|text| f.call(|| f.write("a", text)).id);
-    ids.into_iter().rev().for_each(|id| drop(f.undo(id)));
+    f.undo(ids[1]);
+    f.undo(ids[0]);
     assert_eq!(f.read("a"), "a");
 }
 
