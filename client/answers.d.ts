@@ -25,6 +25,8 @@ export interface Page<T> {
 
 export type Verdict = 'safe' | 'unsure' | 'loses'
 
+export type Reversal = 'no' | 'partly' | 'wholly'
+
 export interface Status {
   protection: 'on' | 'partial' | 'off'
   /** Why it is not simply on. */
@@ -112,7 +114,7 @@ export interface TurnNews {
     remaining: number
     freedBytes: number
   }
-  loss?: { receipt: number; files: number; history: boolean; undone: boolean }
+  loss?: { receipt: number; files: number; history: boolean; undone: Reversal }
 }
 
 export interface Receipt {
@@ -130,7 +132,7 @@ export interface Receipt {
   loss: string | null
   uncovered: string | null
   overlapped: boolean
-  undoneBy: number | null
+  undone: Reversal
 }
 
 export interface Entry {

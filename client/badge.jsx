@@ -85,8 +85,12 @@ function Badge({ session, turn }) {
  * @returns {[Tone, string]}
  */
 function describeLoss({ files, history, undone }) {
-  if (undone) return ['plain', t('badge_undone')]
-  const parts = [files > 0 && t('badge_lost', { count: files }), history && t('badge_lost_history')]
+  if (undone === 'wholly') return ['plain', t('badge_undone')]
+  const parts = [
+    files > 0 && t('badge_lost', { count: files }),
+    history && t('badge_lost_history'),
+    undone === 'partly' && t('undone.partly'),
+  ]
   return ['bad', parts.filter(Boolean).join(' · ')]
 }
 

@@ -16,10 +16,17 @@ const TABS = /** @type {const} */ (['overview', 'audit', 'form'])
 const DOTS = /** @type {const} */ ({ on: 'done', partial: 'warning', off: 'error' })
 const NEARLY_FULL = 0.9
 
+/**
+ * Later hosts have no `current`, and mark the session that the main view holds.
+ * @param {{ current?: string, byId?: Record<string, Dynamic> }} list
+ */
+const openSession = ({ current, byId = {} }) =>
+  current ?? Object.values(byId).find((session) => session.retainedBy?.mainView > 0)?.id
+
 /** @param {{ useSessions?: (select: (list: Dynamic) => unknown) => Dynamic }} props */
 export function SafekeepPage({ useSessions = () => undefined }) {
   const [tab, setTab] = useState(/** @type {(typeof TABS)[number]} */ ('overview'))
-  const session = useSessions((list) => list.current)
+  const session = useSessions(openSession)
   const status = useAnswer('status')
   return (
     <section className="sk sk-page">

@@ -16,13 +16,15 @@ const POLL_MS = 3000
 let wanted
 
 /**
- * DSH offers plugins no way to switch tabs, so this presses ours.
+ * DSH offers plugins no way to switch tabs, so this presses ours. Later hosts may have moved it into a menu,
+ * which is then opened.
  * @param {number} [receipt]
  */
 export function openTimeline(receipt) {
   wanted = receipt
-  const tabs = /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll('[role="tab"]'))
-  ;[...tabs].find((tab) => tab.textContent === t('timeline'))?.click()
+  const tab = [...document.querySelectorAll('[role="tab"]')].find(({ textContent }) => textContent === t('timeline'))
+  const target = tab ?? document.querySelector('[data-conversation-tabs] ~ * [aria-haspopup="menu"]')
+  if (target instanceof HTMLElement) target.click()
 }
 
 /** @param {{ sessionId: string }} props */

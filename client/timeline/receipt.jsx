@@ -15,11 +15,12 @@ const CHANGES = /** @type {const} */ (['vanished', 'changed', 'appeared'])
 /** @param {{ session: string, receipt: Receipt, wanted: boolean, onUndone: () => void }} props */
 export function ReceiptCard({ session, receipt, wanted, onUndone }) {
   const [open, setOpen] = useState(wanted)
-  const { id, origin, turn, loss, undoneBy } = receipt
+  const { id, origin, turn, loss, undone } = receipt
   const reversal =
     origin.of !== undefined && t(origin.kind === 'undo' ? 'origin_undo' : 'origin_restore', { id: origin.of })
   const facts = [`#${id}`, turn !== null && t('turn', { turn }), receipt.tool, receipt.bySubagent && t('by_subagent')]
-  const tone = reversal ? 'info' : loss && undoneBy === null ? 'bad' : 'plain'
+  const changes = CHANGES.filter((change) => receipt[change] > 0)
+  const tone = reversal ? 'info' : loss && undone !== 'wholly' ? 'bad' : 'plain'
   return (
     <li className="sk-receipt" data-tone={tone} ref={wanted ? reveal : undefined}>
       <button type="button" className="sk-receipt-head" aria-expanded={open} onClick={() => setOpen(!open)}>
@@ -29,12 +30,13 @@ export function ReceiptCard({ session, receipt, wanted, onUndone }) {
           ) : (
             <code className="sk-grow">{receipt.command ?? receipt.tool}</code>
           )}
-          {undoneBy !== null && <Tag tone="info">{t('undone_by', { id: undoneBy })}</Tag>}
+          {undone !== 'no' && <Tag tone="info">{nameOf('undone', undone)}</Tag>}
           {receipt.verdict && <VerdictTag verdict={receipt.verdict} />}
           <Icon name="chevron" />
         </span>
         <span className="sk-line sk-meta">
-          {CHANGES.filter((change) => receipt[change] > 0).map((change) => (
+          {changes.length === 0 && <span className="sk-change">{t('no_files')}</span>}
+          {changes.map((change) => (
             <span key={change} className="sk-change" data-change={change}>
               {nameOf('change', change)} {number(receipt[change])}
             </span>
@@ -74,7 +76,7 @@ function Details({ session, receipt: { id, uncovered, overlapped }, onUndone }) 
         <Loaded answer={answer}>
           {(page) => (
             <>
-              <ul className="sk-entries">
+              <ul className="sk-entries" key={page.offset}>
                 {page.items.map((entry) => (
                   <EntryRow
                     key={entry.id}

@@ -4,7 +4,7 @@ import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState } from 'react'
 import { useAction, useAnswer } from '../connection.js'
 import { number, t } from '../locale.js'
-import { Failure, inOrder, Loaded } from '../parts.jsx'
+import { Failure, inOrder, Loaded, reveal } from '../parts.jsx'
 
 /** @import { Excerpt } from '../answers.d.ts' */
 /** @import { Tone } from '../parts.jsx' */
@@ -17,7 +17,7 @@ export function Undo({ target, onUndone, onClose }) {
   // A new key drops the old plan at once, so that it cannot be confirmed under another heading.
   const replan = (/** @type {boolean} */ force) => setAttempt({ force, count: attempt.count + 1 })
   return (
-    <section className="sk-undo" aria-label={t('undo_plan')}>
+    <section className="sk-undo" aria-label={t('undo_plan')} ref={reveal}>
       <Attempt key={attempt.count} {...{ target, replan, onUndone, onClose }} force={attempt.force} />
     </section>
   )

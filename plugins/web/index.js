@@ -18,6 +18,12 @@ import { mount } from './transport.js'
  */
 const untold = new Map()
 
+/**
+ * An agent that is being disposed takes no message, but the undo stands.
+ * @type {typeof tellAgent}
+ */
+const tell = (ctx, agent, undone) => tellAgent(ctx, agent, undone).catch(() => {})
+
 /** @param {Context} ctx */
 export function serveWeb(ctx) {
   ctx.inject(['connection'], (scope) => {
@@ -27,8 +33,7 @@ export function serveWeb(ctx) {
       notify(scope, message('row_failed', { row: 'safekeep (web)', cause: describeFailure(error) }))
     }
     scope.on('agent/created', (/** @type {{ agent: Agent }} */ { agent }) => {
-      // At worst the agent finds out by reading the files.
-      for (const undone of untold.get(agent.session.id) ?? []) tellAgent(scope, agent, undone).catch(() => {})
+      for (const undone of untold.get(agent.session.id) ?? []) tell(scope, agent, undone)
       untold.delete(agent.session.id)
     })
   })
@@ -50,7 +55,7 @@ async function answer(ctx, request) {
     const host = { rows: runningRows(), notices: standingNotices(), workspace, agentIsBusy: !isIdle }
     const reply = await native.answerWeb(request, host)
     if (reply.refreshRows) await refreshRows()
-    if (reply.undone && agent) await tellAgent(ctx, agent, reply.undone)
+    if (reply.undone && agent) await tell(ctx, agent, reply.undone)
     else if (reply.undone) untold.set(session, [...(untold.get(session) ?? []), reply.undone])
     return reply.body
   }

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::timeline::{Undone, undone};
 use super::{Answer, Asker};
 use crate::cleanup::ledger::{Event, Ledger, answers};
 use crate::messages::Text;
@@ -55,18 +56,22 @@ impl Asker<'_> {
 
         let query = Query { session: Some(session), lost: true, limit: Some(MAX_LOSSES), ..Query::default() };
         let mut losses: BTreeMap<u32, Vec<_>> = BTreeMap::new();
-        for record in self.vault()?.list(&query)? {
+        let vault = self.vault()?;
+        for record in vault.list(&query)? {
+            let undone = undone(&vault, &record)?;
             if let Some((turn, receipt)) = record.call.turn.zip(record.receipt) {
-                losses.entry(turn).or_default().push((receipt, record.undone_by.is_some()));
+                losses.entry(turn).or_default().push((receipt, undone));
             }
         }
         for (turn, receipts) in losses {
-            let standing = || receipts.iter().filter(|(_, undone)| !undone).map(|(receipt, _)| receipt);
+            let first = receipts[0].1;
+            let standing =
+                || receipts.iter().filter(|(_, undone)| *undone != Undone::Wholly).map(|(receipt, _)| receipt);
             news.entry(turn).or_default()["loss"] = json!({
                 "receipt": standing().next().unwrap_or(&receipts[0].0).id,
                 "files": standing().map(|receipt| receipt.lost).sum::<u64>(),
                 "history": standing().any(|receipt| receipt.lost_history),
-                "undone": standing().next().is_none(),
+                "undone": if receipts.iter().all(|(_, undone)| *undone == first) { first } else { Undone::Partly },
             });
         }
         Ok(json!(news))

@@ -1,14 +1,16 @@
 //! A session's receipts, and the files of one.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Answer, Asker, Page};
 use crate::journal::mask_secrets;
-use crate::vault::{Entry, EntryQuery, Error, Id, Query, Record};
+use crate::vault::{Entry, EntryQuery, Error, Id, Origin, Query, Receipt, Record, Result, Vault};
 
 const RECEIPT_PAGE: u32 = 30;
 const ENTRY_PAGE: u32 = 50;
+/// How many receipts before the latest undo are searched for earlier undos of the same call.
+const UNDO_SEARCH: u32 = 200;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -29,6 +31,26 @@ pub struct EntryPage {
     offset: u32,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Undone {
+    No,
+    Partly,
+    Wholly,
+}
+
+/// Chosen files, conflicts and gaps leave some of a receipt standing, so the files of its undos are added up.
+pub fn undone(vault: &Vault, record: &Record) -> Result<Undone> {
+    let Some(latest) = record.undone_by else { return Ok(Undone::No) };
+    let limit = Some((latest - record.id).min(UNDO_SEARCH));
+    let since =
+        vault.list(&Query { changed: true, not_undone: true, before: Some(latest + 1), limit, ..Query::default() })?;
+    let count = |receipt: &Receipt| receipt.vanished + receipt.changed + receipt.appeared;
+    let files = |record: &Record| record.receipt.as_ref().map_or(0, count);
+    let reversed: u64 = since.iter().filter(|later| later.origin == Origin::Undo(record.id)).map(files).sum();
+    Ok(if reversed < files(record) { Undone::Partly } else { Undone::Wholly })
+}
+
 impl Asker<'_> {
     pub(super) fn timeline(&self, filter: &Filter) -> Answer {
         let vault = self.vault()?;
@@ -43,20 +65,18 @@ impl Asker<'_> {
             None => filter.offset,
         };
         let records = vault.list(&Query { limit: Some(offset.saturating_add(RECEIPT_PAGE)), ..query })?;
-        let items =
-            records.into_iter().skip(offset as usize).filter_map(|record| self.receipt(record, filter)).collect();
+        let describe = |record| self.receipt(&vault, record, &filter.session);
+        let items = records.into_iter().skip(offset as usize).map(describe).collect::<Result<_>>()?;
         let mut page = json!(Page { items, offset, page_size: RECEIPT_PAGE, total });
         page["vaultOff"] = json!(self.vault_off().map(|reason| self.say(reason)));
         Ok(page)
     }
 
-    fn receipt(
-        &self,
-        Record { id, time, origin, call, receipt, undone_by, .. }: Record,
-        filter: &Filter,
-    ) -> Option<Value> {
-        let receipt = receipt?;
-        Some(json!({
+    fn receipt(&self, vault: &Vault, record: Record, session: &str) -> Result<Value> {
+        let undone = undone(vault, &record)?;
+        let Record { id, time, origin, call, receipt, .. } = record;
+        let receipt = receipt.ok_or(Error::NoReceipt(id))?;
+        Ok(json!({
             "id": id,
             "time": time,
             "origin": origin,
@@ -64,14 +84,14 @@ impl Asker<'_> {
             "tool": call.tool,
             "command": call.command.as_deref().map(mask_secrets),
             "verdict": call.verdict,
-            "bySubagent": call.session.is_some_and(|session| session != filter.session),
+            "bySubagent": call.session.is_some_and(|caller| caller != session),
             "vanished": receipt.vanished,
             "changed": receipt.changed,
             "appeared": receipt.appeared,
             "loss": receipt.describe_loss().map(|loss| self.say(loss)),
             "uncovered": receipt.uncovered.describe().map(|gaps| self.say(gaps)),
             "overlapped": receipt.overlapped,
-            "undoneBy": undone_by,
+            "undone": undone,
         }))
     }
 
