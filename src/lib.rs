@@ -9,6 +9,7 @@ pub mod breaker;
 pub mod cleanup;
 pub mod cli;
 pub mod config;
+pub mod doctor;
 pub mod effects;
 pub mod files;
 pub mod git;

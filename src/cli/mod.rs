@@ -1,6 +1,8 @@
 //! The `dsh-safekeep` command line. It runs the same code as the plugin, with DSH stopped.
 
+mod doctor;
 mod explain;
+mod log;
 mod vault;
 
 use std::io::{self, Write};
@@ -37,6 +39,10 @@ enum Command {
     Explain(explain::Arguments),
     #[command(flatten)]
     Vault(vault::Command),
+    #[command(about = text!(cli::log))]
+    Log(log::Arguments),
+    #[command(about = text!(doctor::about))]
+    Doctor(doctor::Arguments),
 }
 
 /// What every subcommand is given.
@@ -72,6 +78,8 @@ pub fn run(args: Vec<String>) -> i32 {
     let outcome = match arguments.command {
         Command::Explain(arguments) => arguments.run(&context),
         Command::Vault(command) => command.run(&context),
+        Command::Log(arguments) => arguments.run(&context),
+        Command::Doctor(arguments) => arguments.run(&context),
     };
     let reader_left = |error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe;
     match outcome {
