@@ -18,10 +18,12 @@ const INHERITED_ENV = ['PATH', 'LANG', 'SystemRoot', 'ComSpec', 'PATHEXT']
 export const bash = (command, extra) => ({ tool: 'bash', args: { command, description: 'scripted command', ...extra } })
 
 /** The environment of a DSH whose home folders are all inside `root`. */
-export function hostEnvironment(root) {
+export function hostEnvironment(root, overrides = {}) {
   const home = join(root, 'home')
   return {
-    ...Object.fromEntries(INHERITED_ENV.filter((key) => key in process.env).map((key) => [key, process.env[key]])),
+    ...Object.fromEntries(
+      INHERITED_ENV.filter((key) => key in process.env).map((key) => [key, overrides[key] ?? process.env[key]]),
+    ),
     HOME: home,
     USERPROFILE: home,
     TMPDIR: join(root, 'tmp'),
@@ -103,7 +105,7 @@ export async function runHost({
   await put(overlay, JSON.stringify([{ id: 'tool-web', disabled: true }, { insert: [row, ...rows] }], null, 2))
 
   const model = await startScriptedModel({ steps, subagentSteps, reviewer })
-  const env = { ...extraEnv, ...hostEnvironment(root), DEEPSEEK_BASE_URL: model.url, ...endpoint }
+  const env = { ...extraEnv, ...hostEnvironment(root, extraEnv), DEEPSEEK_BASE_URL: model.url, ...endpoint }
   const call = (args, cwd) => execute(process.execPath, [DSH, ...args], { cwd, env, timeoutMs })
 
   let run

@@ -1,0 +1,52 @@
+// A row for the endurance run. `/endure` works pairs of sessions side by side, saves a new config between pairs,
+// and answers with what the process held after each.
+
+import { randomUUID } from 'node:crypto'
+import { readdirSync, writeFileSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+
+export const inject = ['agentDefaultModel', 'agents', 'commands']
+
+/** Longer than DSH takes to apply a saved patch. */
+const RELOAD_MS = 2000
+
+export function apply(ctx, { patchFile, patches }) {
+  async function work() {
+    const { provider, model } = ctx.agentDefaultModel.currentSelection()
+    const options = {
+      sessionId: `session-${randomUUID()}`,
+      meta: { cwd: process.cwd() },
+      agentOptions: { provider, model },
+    }
+    const handle = await ctx.agents.create(options)
+    handle.agent.followup({
+      id: randomUUID(),
+      role: 'user',
+      content: [{ type: 'text', text: 'work' }],
+      source: { kind: 'user' },
+    })
+    await handle.agent.whenIdle()
+    await handle.dispose()
+  }
+
+  async function handler() {
+    const samples = []
+    for (const patch of patches) {
+      await Promise.all([work(), work()])
+      writeFileSync(patchFile, JSON.stringify(patch))
+      await sleep(RELOAD_MS)
+      globalThis.gc()
+      const { rss, heapUsed } = process.memoryUsage()
+      const count = (folder) => readdirSync(`/proc/self/${folder}`).length
+      samples.push({
+        residentMb: rss / 2 ** 20,
+        heapMb: heapUsed / 2 ** 20,
+        threads: count('task'),
+        openFiles: count('fd'),
+      })
+    }
+    return { kind: 'success', text: JSON.stringify(samples) }
+  }
+
+  ctx.commands.register({ name: 'endure', description: 'Run the endurance rounds', handler })
+}
