@@ -25,20 +25,20 @@ pub struct Wipe {
 }
 
 pub(super) fn find(world: &mut World) -> Vec<Wipe> {
-    if world.record.cleared.is_empty() && world.record.removed.is_empty() {
-        return Vec::new();
-    }
-    let workspace = paths::real(&world.request.workspace);
-    let protected = [
-        (WipeKind::Home, paths::real(Path::new(world.request.process.home().as_str()))),
-        (WipeKind::Workspace, workspace),
-        (WipeKind::Vault, paths::real(&world.settings.data_dir.join("vault"))),
-    ];
     let mut cleared = std::mem::take(&mut world.record.cleared);
     let parents: std::collections::BTreeSet<PathBuf> =
         world.record.removed.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
     cleared.extend(parents.into_iter().filter(|dir| world.swept_clean(dir)));
 
+    if cleared.is_empty() {
+        return Vec::new();
+    }
+
+    let mut protected = vec![
+        (WipeKind::Home, paths::real(Path::new(world.request.process.home().as_str()))),
+        (WipeKind::Workspace, paths::real(&world.request.workspace)),
+    ];
+    protected.extend(crate::vault::known_stores(world.settings).into_iter().map(|store| (WipeKind::Vault, store)));
     let mut wipes: Vec<Wipe> = Vec::new();
     for path in cleared {
         let holds = |(_, folder): &&(WipeKind, PathBuf)| folder.starts_with(&path);

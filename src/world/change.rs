@@ -65,7 +65,10 @@ impl World<'_> {
         let existed = place.exists() != Some(false);
         self.note_effect(if existed { EffectKind::Overwrite } else { EffectKind::Create }, place.word());
         match place.kind {
-            Kind::Unknown => return self.doubt_place(place, DoubtKind::UnknownTarget),
+            Kind::Unknown => {
+                self.overlay.unplaced.push(node);
+                return self.doubt_place(place, DoubtKind::UnknownTarget);
+            }
             Kind::Special => {}
             _ => {
                 self.make_parents(place);
@@ -89,6 +92,8 @@ impl World<'_> {
             let mut content = Rc::unwrap_or_clone(content);
             content.append(output);
             self.overlay.set(file, Some(Node::File(Rc::new(content))));
+        } else if !Word::from(file).is_known() {
+            self.overlay.unplaced.extend(output.carries);
         }
     }
 
@@ -172,10 +177,6 @@ impl World<'_> {
         self.note_target(from);
         if is_sink(&to.path) {
             return self.remove(from);
-        }
-        if to.kind == Kind::Unknown {
-            // The source stays in the overlay, since it lives on under a name that we do not know.
-            return self.doubt_place(to, DoubtKind::UnknownTarget);
         }
         self.overlay.set(&from.path, None);
         self.arrive(to, node)

@@ -7,12 +7,16 @@ use std::rc::Rc;
 
 use super::content::{Dir, Node};
 
-/// Its children are the roots: `/`, or the drives and shares.
-pub struct Overlay(Node);
+pub struct Overlay {
+    /// Its children are the roots: `/`, or the drives and shares.
+    top: Node,
+    /// What was put somewhere under a name that is not known.
+    pub unplaced: Vec<Node>,
+}
 
 impl Default for Overlay {
     fn default() -> Self {
-        Self(Node::Disk(PathBuf::new()))
+        Self { top: Node::Disk(PathBuf::new()), unplaced: Vec::new() }
     }
 }
 
@@ -24,7 +28,7 @@ fn steps(path: &Path) -> impl Iterator<Item = &OsStr> {
 impl Overlay {
     /// A [`Node::Disk`] result may name something that the real disk does not have.
     pub fn get(&self, path: &Path) -> Option<Node> {
-        let mut node = &self.0;
+        let mut node = &self.top;
         let mut steps = steps(path);
         let base = loop {
             match node {
@@ -46,7 +50,7 @@ impl Overlay {
     pub fn set(&mut self, path: &Path, new: Option<Node>) {
         let steps: Vec<&OsStr> = steps(path).collect();
         let Some((last, parents)) = steps.split_last() else { return };
-        let mut dir = open(&mut self.0);
+        let mut dir = open(&mut self.top);
         for name in parents {
             let from_disk = dir.base.as_ref().map(|base| Node::Disk(base.join(name)));
             let child = dir.children.entry(name.into()).or_insert(from_disk);
@@ -57,7 +61,7 @@ impl Overlay {
 
     pub fn survivors(&self) -> Survivors {
         let mut by_root: HashMap<PathBuf, Vec<HashSet<OsString>>> = HashMap::new();
-        for Span { root, except } in Span::of([&self.0]) {
+        for Span { root, except } in Span::of(self.unplaced.iter().chain([&self.top])) {
             by_root.entry(root).or_default().push(except);
         }
         Survivors(by_root)

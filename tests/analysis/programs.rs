@@ -16,6 +16,7 @@ fn content_that_survives_somewhere_is_not_lost() {
     for command in [
         "cp a copy && rm a",
         "mv a b2",
+        "cp a \"copy-$(unknown-tool)\" && rm a",
         "cp -a dir/. empty/ && rm -r dir",
         "tar czf all.tgz dir && rm -r dir",
         "zip -qr all dir && rm -r dir",
