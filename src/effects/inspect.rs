@@ -82,6 +82,9 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         // Only the program's name matters to us, so any folder will do.
         "which" => Outcome::printing(Status::Unknown, format!("/usr/bin/{}\n", words.last().map_or("", Word::as_str))),
         "date" if !Args::parse(words, "d date r").has("s set") => line(date(world, words)),
+        "uname" if words.iter().all(|flag| flag.as_str() == "-s") && cfg!(unix) => {
+            line(if cfg!(target_os = "macos") { "Darwin" } else { "Linux" }.into())
+        }
         "uuidgen" => line(world.fresh_name().into()),
         "seq" => seq(words).map_or_else(Outcome::unknown, |text| Outcome::printing(true, text)),
         "dirname" => lines(Args::parse(words, "").operands.iter().map(dirname)),

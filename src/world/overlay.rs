@@ -21,7 +21,7 @@ impl Default for Overlay {
 }
 
 fn steps(path: &Path) -> impl Iterator<Item = &OsStr> {
-    let names = path.components().filter(|part| matches!(part, Component::Normal(_))).map(Component::as_os_str);
+    let names = path.components().filter(is_name).map(Component::as_os_str);
     path.ancestors().last().map(Path::as_os_str).into_iter().chain(names)
 }
 
@@ -66,6 +66,22 @@ impl Overlay {
         }
         Survivors(by_root)
     }
+}
+
+impl Node {
+    /// A new folder that holds each member at its path, taken as relative.
+    pub fn tree<'a>(members: impl IntoIterator<Item = (&'a Path, Node)>) -> Self {
+        let root = Path::new("/");
+        let mut tree = Overlay { top: Self::Dir(Rc::default()), unplaced: Vec::new() };
+        for (path, node) in members {
+            tree.set(&root.join(path.components().filter(is_name).collect::<PathBuf>()), Some(node));
+        }
+        tree.get(root).unwrap_or_else(|| Self::Dir(Rc::default()))
+    }
+}
+
+fn is_name(part: &Component) -> bool {
+    matches!(part, Component::Normal(_))
 }
 
 fn open(node: &mut Node) -> &mut Dir {

@@ -27,7 +27,7 @@ fn every_way_of_reaching_a_command_is_followed() {
         "unknown-tool || rm -r notes",
         "if unknown-tool; then :; else rm -r notes; fi",
         "unknown-tool && exit; rm -r notes",
-        "case $(uname) in Darwin) ;; *) rm -r notes;; esac",
+        "case $(hostname) in Darwin) ;; *) rm -r notes;; esac",
         "for f in notes/*; do rm \"$f\"; done",
         "ls notes | while read -r f; do rm \"notes/$f\"; done",
         "while IFS= read -r -d '' f; do rm \"$f\"; done < <(find notes -type f -print0)",

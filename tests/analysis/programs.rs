@@ -78,6 +78,7 @@ fn find_deletes_what_its_expression_selects() {
     project.assert_loses("find . -name a -delete", &["a", "dir/a"]);
     project.assert_loses("find . -path ./dir -prune -o -name a -exec rm {} +", &["a"]);
     project.assert_loses("find dir -type f ! -name a -execdir rm {} \\;", &["dir/c"]);
+    project.assert_loses("echo '?? list' | cut -c4- | xargs rm", &["list"]);
     project.assert_loses("grep -rl three . | xargs -I{} rm {}", &["list"]);
     project.assert_safe("find . -type f -mtime +1 -delete -o -type d -empty -delete");
 }
@@ -100,6 +101,10 @@ fn unpacking_overwrites_the_members_of_the_archive() {
     project.assert_loses("tar xf x.tar", &["dir/c"]);
     project.assert_loses("tar -xf x.tar -C dir --strip-components=1", &["dir/c"]);
     project.assert_safe("tar xkf x.tar; tar tf x.tar; tar xf x.tar -C empty");
+    project.assert_loses("cat x.tar | tar x", &["dir/c"]);
+    project.assert_loses("tar cf - a | tar xf - -C dir", &["dir/a"]);
+    project.assert_safe("tar czf all.tgz dir && rm -r dir && tar xzf all.tgz && rm all.tgz");
+    project.assert_unsure("unknown-tool a | tar x", DoubtKind::UnknownTarget);
 }
 
 #[cfg(unix)]

@@ -71,6 +71,14 @@ fn transform(program: &str, args: &Args, text: &str) -> Option<String> {
             only("")?;
             lines.dedup();
         }
+        "cut" if let Some(range) = args.value("c b") => {
+            let (first, last) = range.split_once('-').unwrap_or((range, range));
+            let bound = |text: &str, open: usize| if text.is_empty() { Some(open) } else { text.parse().ok() };
+            let (start, end) = (bound(first, 1)?.checked_sub(1)?, bound(last, usize::MAX)?);
+            for line in &mut lines {
+                *line = line.get(start.min(line.len())..end.min(line.len()))?;
+            }
+        }
         "cut" => {
             only("d f delimiter fields")?;
             let delimiter = args.value("d delimiter").map_or("\t", Word::as_str);
