@@ -3,15 +3,19 @@
 import { setLanguage } from './plugins/messages.js'
 import { notify } from './plugins/notices.js'
 import { configSchema, defineRow } from './plugins/row.js'
+import { mountVault } from './plugins/vault/index.js'
+import { serveWeb } from './plugins/web/index.js'
 
 /** @import { Context, Dynamic } from './plugins/dsh.d.ts' */
 
 export const name = 'safekeep'
 export const Config = configSchema((native) => native.settingsSchema())
 
-const start = defineRow(name, async (ctx, native, config) => {
+const start = defineRow(name, async (ctx, native, config, written) => {
+  setLanguage(config.language)
   for (const notice of native.applySettings(config)) notify(ctx, notice)
-  await native.saveSettings(config)
+  mountVault(ctx, native)
+  await native.saveSettings(written)
 })
 
 /**
@@ -20,5 +24,7 @@ const start = defineRow(name, async (ctx, native, config) => {
  */
 export function apply(ctx, config) {
   setLanguage(config?.language)
+  // Outside the row's own start, so that the pages can say why that failed.
+  serveWeb(ctx)
   return start(ctx, config)
 }

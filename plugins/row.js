@@ -1,5 +1,6 @@
 // What the five Cordis rows have in common: none of them may stop DSH from starting.
 
+import { isDeepStrictEqual } from 'node:util'
 import { causeOf, describeFailure, message } from './messages.js'
 import { AddonError, loadNative } from './native.js'
 import { notify } from './notices.js'
@@ -7,37 +8,90 @@ import { notify } from './notices.js'
 /** @import { Context, Dynamic, Tool } from './dsh.d.ts' */
 /** @import { Native } from './native.js' */
 
-/** @type {Set<{ row: string }>} */
-const running = new Set()
+/**
+ * @typedef {object} LoadedRow
+ * @property {string} row
+ * @property {Dynamic} written its YAML config
+ * @property {boolean} started
+ * @property {() => Promise<void>} refresh
+ */
+
+/** @type {Set<LoadedRow>} */
+const loaded = new Set()
+
+/** The rows that are enabled and have started, each with its YAML config. */
+export const runningRows = () =>
+  Object.fromEntries([...loaded].filter(({ started }) => started).map(({ row, written }) => [row, written]))
 
 /**
- * Whether a row is enabled and has started. Without `safekeep` there is no vault, whatever the addon's settings say.
+ * Without `safekeep` there is no vault, whatever the addon's settings say.
  * @param {string} row
  */
-export const isRunning = (row) => [...running].some((entry) => entry.row === row)
+export const isRunning = (row) => row in runningRows()
+
+/** Starts each row anew whose values in the web form have changed. */
+export const refreshRows = () => Promise.all([...loaded].map(({ refresh }) => refresh()))
 
 /**
- * Makes a row's `apply`. A failure in `start` becomes a notice.
+ * Makes a row's `apply`. `start` gets the YAML config with the values of the web form on top, and runs again, in a
+ * fresh context, when they change. A failure in it becomes a notice.
  * @param {string} row
- * @param {(ctx: Context, native: Native, config: Dynamic) => void | Promise<void>} start
+ * @param {(ctx: Context, native: Native, config: Dynamic, written: Dynamic) => void | Promise<void>} start
  * @returns {(ctx: Context, config: unknown) => Promise<void>}
  */
 export function defineRow(row, start) {
-  return async (ctx, config) => {
-    try {
+  /** @param {Context} ctx */
+  const reportIn = (ctx) => (/** @type {unknown} */ error) => {
+    const failure = describeFailure(error)
+    const text = error instanceof AddonError ? failure : message('row_failed', { row, cause: failure })
+    // A row that DSH has unloaded meanwhile can hold no notice, and needs none.
+    if (ctx.fiber.uid !== null) notify(ctx, text)
+  }
+
+  return (ctx, config) => {
+    /** @type {{ dispose(): Promise<void> } | undefined} */
+    let fiber
+    /** @type {unknown} */
+    let inForce
+    let queue = Promise.resolve()
+
+    async function load() {
       const native = loadNative()
       const dataDir = ctx.get('dshHomePath')?.('safekeep')
       if (dataDir) native.useDataDir(dataDir)
-      await start(ctx, native, JSON.parse(JSON.stringify(config ?? {})))
-      ctx.effect(() => {
-        const entry = { row }
-        running.add(entry)
-        return () => running.delete(entry)
-      })
-    } catch (error) {
-      const failure = describeFailure(error)
-      notify(ctx, error instanceof AddonError ? failure : message('row_failed', { row, cause: failure }))
+      const next = await native.configInForce(row, entry.written)
+      if (isDeepStrictEqual(next, inForce)) return
+      inForce = next
+      await fiber?.dispose()
+      const run = async (/** @type {Context} */ scope) => {
+        if (next.notice) notify(scope, next.notice)
+        await start(scope, native, structuredClone(next.config), entry.written)
+        entry.started = true
+      }
+      const apply = (/** @type {Context} */ scope) =>
+        run(scope).catch((error) => {
+          entry.started = false
+          reportIn(scope)(error)
+        })
+      fiber = ctx.plugin({ name: row, apply })
+      await fiber
     }
+
+    /** @type {LoadedRow} */
+    const entry = {
+      row,
+      written: JSON.parse(JSON.stringify(config ?? {})),
+      started: false,
+      refresh() {
+        queue = queue.then(load).catch(reportIn(ctx))
+        return queue
+      },
+    }
+    ctx.effect(() => {
+      loaded.add(entry)
+      return () => loaded.delete(entry)
+    })
+    return entry.refresh()
   }
 }
 

@@ -1,4 +1,4 @@
-// Builds the addon into native/. It needs only cargo. `--debug` builds faster and runs slower.
+// Builds the web client into dist/ and the addon into native/. `--debug` builds faster and runs slower.
 
 import { copyFileSync, mkdirSync, renameSync } from 'node:fs'
 import { join } from 'node:path'
@@ -11,6 +11,8 @@ const LIBRARIES = { win32: 'dsh_safekeep.dll', darwin: 'libdsh_safekeep.dylib' }
 const profile = process.argv.includes('--debug') ? 'debug' : 'release'
 const library = join(targetDir, profile, LIBRARIES[process.platform] ?? 'libdsh_safekeep.so')
 const addon = join(root, 'native', `dsh-safekeep.${platform}.node`)
+
+run(process.execPath, ['scripts/build-client.js'])
 
 // napi-rs describes the exports in this folder as it compiles; typings.js reads it.
 const NAPI_TYPE_DEF_TMP_FOLDER = join(targetDir, profile, 'napi-types')

@@ -19,4 +19,5 @@ pub mod review;
 pub mod shell;
 pub mod stakes;
 pub mod vault;
+pub mod web;
 pub mod world;

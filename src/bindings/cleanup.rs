@@ -238,7 +238,7 @@ async fn answer(draw: impl FnOnce(&[Event]) -> Value + Send + 'static) -> napi::
     blocking(move || ledger.events().map(|events| draw(&events))).await
 }
 
-fn ledger() -> Option<Ledger> {
+pub(super) fn ledger() -> Option<Ledger> {
     LOADED.read().as_ref()?.ledger.clone()
 }
 

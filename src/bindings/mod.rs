@@ -5,6 +5,7 @@ pub mod files;
 pub mod review;
 pub mod settings;
 pub mod vault;
+pub mod web;
 
 use std::fmt::Display;
 

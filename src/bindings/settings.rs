@@ -1,15 +1,36 @@
 //! The settings that all rows share.
 
+use std::convert::Infallible;
+
 use napi_derive::napi;
 use serde_json::Value;
 
 use super::{Message, blocking, messages};
-use crate::config::{RowConfig, Settings};
+use crate::config::{FormValues, RowConfig, Settings};
+
+#[napi(object)]
+pub struct ConfigInForce {
+    pub config: Value,
+    /// Why the values of the web form could not be read.
+    pub notice: Option<Message>,
+}
 
 /// Every row calls this first, since any of them may be the only one enabled.
 #[napi(catch_unwind)]
 pub fn use_data_dir(data_dir: String) {
     Settings::change_current(|settings| settings.data_dir = data_dir.into());
+}
+
+/// Lays the values of the web form over what a row's YAML says.
+#[napi]
+pub async fn config_in_force(row: String, written: Value) -> napi::Result<ConfigInForce> {
+    blocking(move || {
+        Ok::<_, Infallible>(match FormValues::load(&Settings::current().data_dir) {
+            Ok(values) => ConfigInForce { config: values.over(&row, written), notice: None },
+            Err(problem) => ConfigInForce { config: written, notice: Some(problem.into()) },
+        })
+    })
+    .await
 }
 
 /// Puts the config of the row `safekeep` in force, and returns a notice for each value it could not use.
@@ -21,7 +42,7 @@ pub fn apply_settings(config: Value) -> Vec<Message> {
     messages(read.notices)
 }
 
-/// Keeps the config for the command line.
+/// Keeps the YAML config for the command line.
 #[napi]
 pub async fn save_settings(config: Value) -> napi::Result<()> {
     blocking(move || Settings::save_config(&Settings::current().data_dir, &config)).await

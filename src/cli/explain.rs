@@ -12,7 +12,6 @@ use super::{Context, Outcome};
 use crate::analysis::{self, Analysis, Request, Verdict};
 use crate::messages::{Text, one_line};
 use crate::shell::{Process, Shell};
-use crate::world::EffectKind;
 
 const MAX_LINES_PER_LIST: usize = 20;
 
@@ -90,7 +89,7 @@ fn for_people(analysis: &Analysis) -> String {
         Verdict::Loses => (AnsiColor::Red, text!(cli::verdict_loses)),
     };
     let effects =
-        analysis.effects.iter().map(|effect| format!("{}  {}", effect_name(effect.kind), one_line(&effect.subject)));
+        analysis.effects.iter().map(|effect| format!("{}  {}", effect.kind.describe(), one_line(&effect.subject)));
     let stakes = &analysis.stakes;
     let wipes = analysis.wipes.iter().map(|wipe| wipe.describe().to_string());
     let losses = stakes.losses.iter().map(|loss| loss.description.to_string());
@@ -124,19 +123,4 @@ fn section(title: Text, lines: Vec<String>) -> String {
         .take(MAX_LINES_PER_LIST)
         .chain(more.map(|count| text!(analysis::more, count = count).to_string()));
     format!("{bold}{title}{bold:#}\n{}\n", shown.map(|line| format!("  {line}\n")).collect::<String>())
-}
-
-fn effect_name(kind: EffectKind) -> Text {
-    match kind {
-        EffectKind::Delete => text!(cli::effect_delete),
-        EffectKind::Overwrite => text!(cli::effect_overwrite),
-        EffectKind::Create => text!(cli::effect_create),
-        EffectKind::Edit => text!(cli::effect_edit),
-        EffectKind::Move => text!(cli::effect_move),
-        EffectKind::Copy => text!(cli::effect_copy),
-        EffectKind::SwitchGitState => text!(cli::effect_switch),
-        EffectKind::DiscardGitState => text!(cli::effect_discard),
-        EffectKind::ChangeDatabase => text!(cli::effect_database),
-        EffectKind::Remote => text!(cli::effect_remote),
-    }
 }

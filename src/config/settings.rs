@@ -9,12 +9,12 @@ use std::{env, fs};
 use parking_lot::RwLock;
 use serde_json::Value;
 
-use super::{Fields, Read, RowConfig};
+use super::{Fields, FormValues, Read, RowConfig};
 use crate::messages::Language;
 use crate::stakes::Overrides;
 use crate::vault::Limits;
 
-/// Holds the row's config as DSH last applied it, for the command line to use while DSH is stopped.
+/// Holds the row's YAML config as DSH last applied it, for the command line to use while DSH is stopped.
 const SAVED_CONFIG: &str = "applied-config.json";
 
 static CURRENT: LazyLock<RwLock<Arc<Settings>>> =
@@ -73,10 +73,11 @@ impl Settings {
         change(Arc::make_mut(&mut CURRENT.write()));
     }
 
-    /// The config that DSH last applied, or null before its first run.
+    /// The config that DSH last applied, with the values of the web form on top.
     pub fn saved_config(data_dir: &Path) -> Value {
         let bytes = fs::read(data_dir.join(SAVED_CONFIG)).unwrap_or_default();
-        serde_json::from_slice(&bytes).unwrap_or_default()
+        let written = serde_json::from_slice(&bytes).unwrap_or_default();
+        FormValues::load(data_dir).unwrap_or_default().over(Self::ROW, written)
     }
 
     pub fn save_config(data_dir: &Path, raw: &Value) -> io::Result<()> {

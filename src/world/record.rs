@@ -55,6 +55,21 @@ pub enum EffectKind {
 }
 
 impl EffectKind {
+    pub fn describe(self) -> Text {
+        match self {
+            Self::Delete => text!(cli::effect_delete),
+            Self::Overwrite => text!(cli::effect_overwrite),
+            Self::Create => text!(cli::effect_create),
+            Self::Edit => text!(cli::effect_edit),
+            Self::Move => text!(cli::effect_move),
+            Self::Copy => text!(cli::effect_copy),
+            Self::SwitchGitState => text!(cli::effect_switch),
+            Self::DiscardGitState => text!(cli::effect_discard),
+            Self::ChangeDatabase => text!(cli::effect_database),
+            Self::Remote => text!(cli::effect_remote),
+        }
+    }
+
     pub fn is_destructive(self) -> bool {
         matches!(self, Self::Delete | Self::Overwrite | Self::DiscardGitState | Self::ChangeDatabase | Self::Remote)
     }
