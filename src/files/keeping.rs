@@ -7,6 +7,7 @@ use super::Sandbox;
 use crate::analysis::Analysis;
 use crate::config::Settings;
 use crate::messages::Text;
+use crate::review::undo::shared_vault;
 use crate::vault::{Call, Checkpoint, Receipt, Vault};
 
 /// Who calls a tool.
@@ -28,7 +29,7 @@ impl Caller {
 
 /// The checkpoint before a change. Dropped unfinished, it is discarded, since the change was not made.
 pub struct Kept {
-    vault: Vault,
+    vault: Arc<Vault>,
     checkpoint: Option<Checkpoint>,
 }
 
@@ -39,7 +40,7 @@ impl Kept {
             return Err(text!(files::vault_off));
         }
         let call = Call { command: Some(command.to_owned()), ..caller.call.clone() };
-        let vault = Vault::open(&caller.settings).map_err(|error| error.text())?;
+        let vault = shared_vault(&caller.settings).map_err(|error| error.text())?;
         let checkpoint =
             vault.checkpoint_paths(&caller.sandbox.workspace, paths, call).map_err(|error| error.text())?;
         Ok(Self { vault, checkpoint: Some(checkpoint) })

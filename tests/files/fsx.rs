@@ -42,7 +42,9 @@ fn long_paths_reserved_names_and_read_only_files_are_deleted() {
     std::fs::set_permissions(project.path("d/locked"), permissions).unwrap();
     // Verbatim on Windows, where only that spelling can create the file.
     std::fs::write(project.path(".").canonicalize().unwrap().join("nul"), "x").unwrap();
-    let long = format!("d/{}", format!("{}/", "长".repeat(60)).repeat(30));
+    // Past the usual limit of either system: 260 characters, or 4,096 bytes.
+    let depth = if cfg!(windows) { 6 } else { 30 };
+    let long = format!("d/{}", format!("{}/", "长".repeat(60)).repeat(depth));
     project.fsx("fsx_mkdir", json!({ "path": long })).unwrap();
     for name in ["nul", "d"] {
         assert_has(project.delete(name).unwrap(), "Deleted");

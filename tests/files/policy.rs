@@ -1,6 +1,6 @@
 use std::path::Path;
 
-use dsh_safekeep::files::{Mode, Rule, Sandbox};
+use dsh_safekeep::files::{Mode, Rule};
 use serde_json::json;
 
 use crate::fixture::{Project, assert_has};
@@ -65,7 +65,7 @@ fn a_sibling_in_another_letter_case_is_outside_if_the_disk_tells_them_apart() {
 fn a_workspace_reached_through_a_link_works() {
     let mut project = Project::new(Mode::WorkspaceWrite);
     project.link("../alias", "work");
-    project.caller.sandbox = Sandbox::new(Mode::WorkspaceWrite, project.path("../alias"));
+    project.caller.sandbox = dsh_safekeep::files::Sandbox::new(Mode::WorkspaceWrite, project.path("../alias"));
     project.fsx("fsx_mkdir", json!({ "path": "made" })).unwrap();
     assert_eq!(project.write(json!({ "path": "made/a", "content": "x" }))["path"], json!(project.path("made/a")));
 }
@@ -113,7 +113,7 @@ fn system_folders_and_drive_roots_are_refused_under_full_access() {
 #[test]
 fn a_project_below_a_system_folder_can_be_worked_on() {
     let allows = |workspace: &str, path: &str| {
-        Sandbox::new(Mode::FullAccess, workspace.into()).may_write(Path::new(path)).is_ok()
+        dsh_safekeep::files::Sandbox::new(Mode::FullAccess, workspace.into()).may_write(Path::new(path)).is_ok()
     };
     assert!(allows("/usr/src/app", "a"));
     assert!(!allows("/usr/src/app", "/usr/src/other"));

@@ -84,7 +84,11 @@ fn respell((folder, name): Entry, spelt: &OsStr) -> Result<Text, Text> {
     if name == spelt || folded(name) != folded(spelt) {
         return Ok(text!(files::same_place, path = from));
     }
-    folder.rename(name, folder, spelt).map_err(failure::at(&from))?;
+    // Some systems take renaming an entry onto itself for done, so it goes by way of another name.
+    let aside = spare_name();
+    folder.rename(name, folder, &aside).map_err(failure::at(&from))?;
+    let renamed = folder.rename(&aside, folder, spelt);
+    renamed.inspect_err(|_| drop(folder.rename(&aside, folder, name))).map_err(failure::at(&from))?;
     Ok(text!(files::moved, from = from, to = folder.path_of(spelt)))
 }
 
