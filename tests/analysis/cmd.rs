@@ -116,6 +116,16 @@ fn a_junction_is_followed_by_the_tools_that_follow_it() {
 }
 
 #[test]
+#[cfg(unix)]
+fn cd_stays_on_its_drive_unless_told_otherwise() {
+    let mut project = project();
+    project.process.cwd = r"Y:\app".into();
+    let ends_in = |command: &str| project.analyse(command).process_after.cwd.display().to_string();
+    assert!(ends_in(r"cd Z:\temp").ends_with("app"));
+    assert!(ends_in(r"cd /d Z:\temp").ends_with("temp"));
+}
+
+#[test]
 fn a_lone_backslash_is_the_whole_drive() {
     let mut project = project();
     project.settings.measure_entries = 0;

@@ -69,6 +69,7 @@ fn every_way_to_name_a_removal_is_followed() {
         "[IO.Directory]::Delete((Join-Path $PWD notes), $true)",
         "Invoke-Expression ('Remove-Item {0} -Recurse' -f 'notes')",
         r".\scripts\Clean.ps1 -N notes",
+        "powershell -Command { Remove-Item \"no$('tes')\" -Recurse }",
         "pwsh -NoProfile -ep Bypass -File scripts/Clean.ps1 notes",
         "Start-Process cmd -ArgumentList '/c', 'rd /s /q notes' -Wait",
         "cmd --% /c rd /s /q \"notes\"",
@@ -90,6 +91,7 @@ fn filters_and_wildcards_select_what_powershell_selects() {
     project.assert_loses("gci notes -File | Sort-Object Name -Desc | select -Skip 1 | ri", &["notes/a.md"]);
     project.assert_loses("Remove-Item n* -Exclude notes -Recurse", NOTES);
     project.assert_loses("gci $unset -Filter *.md | ri", &["草稿 一.md"]);
+    project.assert_loses("Remove-Item notes -Include *.txt -Recurse", &["notes/b.txt"]);
     project.assert_safe("gci notes -Include *.md | ri");
     project.assert_safe("gci -r -File | ? { $_.LastWriteTime -lt (Get-Date).AddDays(-7) } | ri");
     project.assert_unsure("gci notes -File | ? { Test-Stale $_ } | ri", DoubtKind::UnknownTarget);

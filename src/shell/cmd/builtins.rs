@@ -2,6 +2,7 @@
 
 use super::parse::{self, is_delimiter, unquote};
 use super::{Cmd, Flow, Jump, spelling};
+use crate::effects::windows::spelling::is_drive_root;
 use crate::effects::windows::{self, System};
 use crate::shell::{HOLE, Invocation, Status, Word};
 use crate::world::{Content, DoubtKind, Kind, Links};
@@ -25,10 +26,10 @@ impl Cmd<'_, '_> {
                 // It leaves ERRORLEVEL as it was, yet `&&` goes on after it.
                 self.status.or(Status::Unknown)
             }
-            "cd" | "chdir" => self.change_directory(rest),
+            "cd" | "chdir" => self.change_directory(rest, false),
             "pushd" => {
                 let before = self.process.cwd.clone();
-                let status = self.change_directory(rest);
+                let status = self.change_directory(rest, true);
                 self.directories.extend((status != Status::Failure).then_some(before));
                 status
             }
@@ -64,7 +65,7 @@ impl Cmd<'_, '_> {
         Ok(())
     }
 
-    fn change_directory(&mut self, text: &str) -> Status {
+    fn change_directory(&mut self, text: &str, changes_drive: bool) -> Status {
         let text = text.trim();
         let has_switch = text.get(..3).is_some_and(|switch| switch.eq_ignore_ascii_case("/d "));
         let name = unquote(if has_switch { text[3..].trim() } else { text });
@@ -75,6 +76,11 @@ impl Cmd<'_, '_> {
         let dir = System::Windows.find(self.world, &self.process, &name, Links::Follow);
         if dir.is(Kind::Dir) == Some(false) {
             return Status::Failure;
+        }
+        // Without `/d`, cmd only remembers a directory on another drive, and stays where it is.
+        let [here, there] = [".", &name].map(|path| System::Windows.full_path(&self.process, path).root);
+        if !changes_drive && !has_switch && here != there && is_drive_root(&here) && is_drive_root(&there) {
+            return Status::Success;
         }
         self.world.note_directory(&dir.path);
         self.process.cwd = dir.path.clone();
@@ -103,7 +109,7 @@ impl Cmd<'_, '_> {
         let mut words = parse::words(text).into_iter();
         while let Some(word) = words.next() {
             if word.eq_ignore_ascii_case("/d") {
-                self.change_directory(words.next().unwrap_or_default());
+                self.change_directory(words.next().unwrap_or_default(), true);
             } else if word.starts_with('"') && !titled {
                 titled = true;
             } else if !word.starts_with('/') {
@@ -122,8 +128,8 @@ impl Cmd<'_, '_> {
         if name.trim_matches(HOLE).is_empty() {
             self.world.doubt(DoubtKind::UnknownCode, text!(analysis::unknown_code));
             return Status::Unknown;
-        } else if windows::spelling::is_drive_root(&name) {
-            return self.change_directory(&name);
+        } else if is_drive_root(&name) {
+            return self.change_directory(&name, true);
         }
         // cmd looks in the working directory first, and tries the extensions of batch files.
         if self.world.may_look() && !name.contains("node_modules") {

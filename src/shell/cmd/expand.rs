@@ -1,7 +1,5 @@
 //! `%NAME%`, `!NAME!`, a batch file's arguments and the variables of `for`.
 
-use std::path::Path;
-
 use super::Cmd;
 use super::parse::unquote;
 use crate::effects::windows::System;
@@ -100,7 +98,7 @@ impl Cmd<'_, '_> {
         let full = System::Windows.full_path(&self.process, value).text();
         let (folder, name) = full.rsplit_once('/').unwrap_or(("", &full));
         let (drive, folder) = folder.split_at(if folder.get(1..2) == Some(":") { 2 } else { 0 });
-        let stem = Path::new(name).file_stem().map_or(0, |stem| stem.len());
+        let stem = name.rfind('.').unwrap_or(name.len());
         let parts = [('d', drive), ('p', &format!("{folder}/")), ('n', &name[..stem]), ('x', &name[stem..])];
         let wanted = |letter: char| modifiers.contains(letter) || !modifiers.contains(['d', 'p', 'n', 'x']);
         parts.iter().filter(|(letter, _)| wanted(*letter)).map(|(_, part)| part.replace('/', "\\")).collect()

@@ -1,12 +1,11 @@
 //! The properties and methods of objects.
 
-use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::binding::Given;
 use super::value::{Item, Value};
 use super::{Flow, PowerShell};
-use crate::shell::Word;
+use crate::shell::{HOLE, Word};
 use crate::world::{Kind, Links, MAX_SCRIPT_BYTES};
 
 /// Methods that change nothing outside the session, whatever object they are called on.
@@ -41,7 +40,8 @@ pub fn date(time: SystemTime) -> Value {
 
 /// A table with an unknown key, or with the empty one, has more entries than we know of.
 pub fn entry(table: &Value, key: &str) -> Value {
-    let is_partial = matches!(table, Value::Table(entries) if entries.iter().any(|(key, _)| key.is_empty() || key.contains(crate::shell::HOLE)));
+    let is_partial =
+        matches!(table, Value::Table(entries) if entries.iter().any(|(key, _)| key.is_empty() || key.contains(HOLE)));
     table.entry(key).cloned().unwrap_or_else(|| if is_partial { Value::unknown() } else { Value::Null })
 }
 
@@ -207,9 +207,11 @@ fn text_method(object: &Value, name: &str, args: &[Value]) -> Option<Value> {
 /// The folder, the name and the extension of a path, by its text alone.
 pub fn split_path(text: &str) -> (&str, &str, &str) {
     let text = text.trim_end_matches(['/', '\\']);
-    let (folder, name) =
-        text.rsplit_once(['/', '\\']).unwrap_or((if Word::from(text).is_known() { "" } else { text }, text));
-    let folder =
-        if folder.ends_with(':') || (folder.is_empty() && name != text) { &text[..=folder.len()] } else { folder };
-    (folder, name, &name[Path::new(name).file_stem().map_or(name.len(), |stem| stem.len())..])
+    let (folder, name) = match text.rsplit_once(['/', '\\']) {
+        // A root keeps its separator.
+        Some((folder, name)) if folder.is_empty() || folder.ends_with(':') => (&text[..=folder.len()], name),
+        Some(parts) => parts,
+        None => (if text.contains(HOLE) { text } else { "" }, text),
+    };
+    (folder, name, &name[name.rfind('.').unwrap_or(name.len())..])
 }

@@ -14,6 +14,15 @@ impl PowerShell<'_, '_> {
     pub(super) fn native(&mut self, program: Word, args: &[Given], input: Input) -> Flow {
         let program = self.program_path(&program);
         let name = program_name(&program);
+        let block = args.iter().position(|arg| matches!(arg, Given::Value(Value::Block(_))));
+        if let Some(at) = block.filter(|_| matches!(name.as_str(), "pwsh" | "powershell")) {
+            // A script block reaches another PowerShell whole, so no quoting applies.
+            let code = Value::collected(args[at].as_values()).text();
+            let call = Invocation::new(vec![program, "-Command".into(), code], &self.state.process);
+            let outcome = effects::run(self.world, &Invocation { output: self.output, ..call });
+            self.finish_program(outcome);
+            return Ok(());
+        }
         let reads_own_line = name == "cmd" || windows::is_batch_file(&program);
         let passing = self.variable("psnativecommandargumentpassing").text();
         let is_legacy = self.legacy || reads_own_line || passing.eq_ignore_ascii_case("legacy");
@@ -25,7 +34,7 @@ impl PowerShell<'_, '_> {
                 line.push(text);
                 continue;
             }
-            for word in self.native_words(arg, &name, !reads_own_line) {
+            for word in self.native_words(arg, !reads_own_line) {
                 line.push(command_line::quote_legacy(&word, !self.legacy));
                 words.push(word);
             }
@@ -62,15 +71,11 @@ impl PowerShell<'_, '_> {
         path.into()
     }
 
-    fn native_words(&mut self, arg: &Given, program: &str, may_expand: bool) -> Vec<Word> {
+    fn native_words(&mut self, arg: &Given, may_expand: bool) -> Vec<Word> {
         let values = arg.as_values().into_iter().flat_map(|value| value.elements()).flat_map(|value| value.elements());
         let mut words = Vec::new();
         for value in values {
             match value {
-                // PowerShell hands a script block to another PowerShell whole.
-                Value::Block(block) if matches!(program, "pwsh" | "powershell") => {
-                    words.extend(["-c", block.source.text()].map(Word::from))
-                }
                 Value::Text(_) if may_expand && matches!(arg, Given::Value(_)) => words.extend(self.glob(value.text())),
                 _ => words.push(value.text()),
             }

@@ -7,7 +7,7 @@ use regex::Regex;
 use super::PowerShell;
 use super::value::{self, Value};
 use crate::effects::windows::Wildcard;
-use crate::shell::{HOLE, Status};
+use crate::shell::Status;
 use crate::world::MAX_SCRIPT_BYTES;
 
 /// A longer range is followed as one unknown number.
@@ -140,15 +140,20 @@ pub fn time_span(seconds: f64) -> Value {
     Value::table(totals.into_iter().chain(others))
 }
 
-/// `-f`. A value with a format of its own, as in `{0:N2}`, becomes unknown.
+/// `-f`. Of a value's own formats only padding is known, as in `{0:D3}`.
 fn format(template: &Value, args: &[Value]) -> Value {
     let text = template.text();
     let mut parts = text.split('{');
     let mut pieces = vec![template.edited(parts.next().unwrap_or_default())];
     for part in parts {
         let (index, after) = part.split_once('}').unwrap_or(("", part));
+        let (index, style) = index.split_once(':').unwrap_or((index, ""));
         let value = index.parse::<usize>().ok().and_then(|index| args.get(index));
-        pieces.extend([value.cloned().unwrap_or(HOLE.to_string().into()), after.into()]);
+        let styled = value.and_then(|value| match style.strip_prefix(['D', 'd']) {
+            Some(width) => Some(format!("{:01$}", value.number()?, width.parse::<u8>().ok()?.into()).into()),
+            None => style.is_empty().then(|| value.clone()),
+        });
+        pieces.extend([styled.unwrap_or_else(|| Value::made_from(value)), after.into()]);
     }
     value::join(&pieces, "").into()
 }

@@ -92,6 +92,9 @@ fn get_child_item(shell: &mut PowerShell, call: &Call) -> Flow {
         }
         let follows_links = shell.legacy || call.has("followsymlink") || selection.has_lists();
         let hidden = call.may_have("force") || call.has("hidden") || call.get("attributes").is_some();
+        if is_wild(&text) {
+            roots.sort_by_key(|root| root.kind != Kind::Dir);
+        }
         for root in roots {
             let dir = shell.world.follow(&root);
             let entries = if root.exists() == Some(false) {
@@ -99,7 +102,7 @@ fn get_child_item(shell: &mut PowerShell, call: &Call) -> Flow {
                 continue;
             } else if dir.is(Kind::Dir) == Some(false) || (is_wild(&text) && depth == 0) {
                 if hidden || !shell.is_hidden(&root) { vec![root] } else { Vec::new() }
-            } else if depth == 0 && !selection.include.is_empty() && !literal {
+            } else if depth == 0 && !selection.include.is_empty() && !literal && dir.kind == Kind::Dir {
                 // Without recursion, -Include is tested on the path itself.
                 continue;
             } else {

@@ -55,7 +55,7 @@ fn remove_item(shell: &mut PowerShell, call: &Call) -> Flow {
             continue;
         } else if is_in_use(shell, &place) || place.exists() == Some(false) {
             shell.fail(call)?;
-        } else if selects_inside && inside.kind == Kind::Dir {
+        } else if selects_inside && inside.is(Kind::Dir) != Some(false) {
             let walk = Walk { depth: usize::MAX, hidden: call.may_have("force"), follows_links: selection.has_lists() };
             for entry in walk.below(shell, &inside).iter().filter(|entry| selection.accepts(entry)) {
                 let place = shell.refresh(entry);

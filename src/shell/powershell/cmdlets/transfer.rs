@@ -42,7 +42,7 @@ fn each_pair(shell: &mut PowerShell, call: &Call, act: impl Fn(&mut PowerShell, 
     let selection = Selection::of(call);
     for Target { place, matched, certain, .. } in shell.targets(call)? {
         let from = shell.refresh(&place);
-        let is_searched = from.kind == Kind::Dir && !matched && call.may_have("recurse");
+        let is_searched = from.is(Kind::Dir) != Some(false) && !matched && call.may_have("recurse");
         if (!selection.accepts(&from) && !is_searched) || shell.changes_provider(&from, false) {
             continue;
         }
