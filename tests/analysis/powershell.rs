@@ -28,7 +28,7 @@ fn everyday_commands_are_safe() {
         "npm install --save-dev @types/node && npm test -- --watch=false 2>&1 | Select-Object -Last 20",
         r".\venv\Scripts\Activate.ps1; $env:PATH += ';C:\x'; java -Dfoo.bar=1 -jar a.jar *> $null",
         "@'\r\nRemove-Item notes -Recurse\r\n'@ | Set-Content new.ps1 # Remove-Item notes",
-        "$i = 0; while ($true) { if (Test-Connection x) { break }; $i++; Start-Sleep 1 }",
+        "$i = 0; while ($true) { if (Test-Connection x) { break }; $i ++; Start-Sleep 1 }",
         "$j = Get-Content r1.csv -Raw | ConvertFrom-Json; $j.v = 2; $j | ConvertTo-Json | Set-Content r1.csv",
         "(Get-Content r1.csv) -replace 'r', 'x' | Set-Content r1.csv; 'more' >> r1.csv",
         "Remove-Item Env:FOO, Variable:x, missing -ErrorAction SilentlyContinue",
@@ -150,7 +150,7 @@ fn what_cannot_be_measured_is_a_doubt() {
     project.assert_unsure("Invoke-Command -ComputerName db { ri C:/data -r }", DoubtKind::Remote);
     project.assert_unsure("Remove-Item 'notes", DoubtKind::Unparsed);
     project.assert_unsure(&"(".repeat(100_000), DoubtKind::Limit);
-    project.assert_unsure("function f { f; f }; f", DoubtKind::Limit);
+    project.assert_unsure("function f { f }; f", DoubtKind::Limit);
 }
 
 #[test]

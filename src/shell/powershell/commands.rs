@@ -35,7 +35,7 @@ impl PowerShell<'_, '_> {
             (flow, status) = (flow.and(ended), status.and(self.status));
             // What was put out before an error has already gone down the pipeline.
             let is_over = flow.is_err() && values.is_empty();
-            input = Some(values);
+            input = Some(Value::list(values).elements());
             if is_over {
                 break;
             }

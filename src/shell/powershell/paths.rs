@@ -12,6 +12,9 @@ use crate::world::{DoubtKind, Kind, Links, Place};
 /// Drives that live and die with the session.
 const SESSION_DRIVES: [&str; 4] = ["env", "variable", "function", "alias"];
 
+/// This many are still looked up once time has run out, as one of them could be a wipe.
+const MAX_LATE_TARGETS: usize = 1000;
+
 /// One of the items that a cmdlet acts on.
 pub struct Target {
     pub place: Place,
@@ -128,6 +131,9 @@ impl PowerShell<'_, '_> {
         }
         let mut targets = Vec::new();
         for value in values.iter().flat_map(Value::elements) {
+            if targets.len() > MAX_LATE_TARGETS && self.world.disk.out_of_time() && !self.world.step() {
+                break;
+            }
             let value = value.entry("path").or(value.entry("pspath")).unwrap_or(&value);
             if let Value::Item(item) = value {
                 let Item { place, certain } = item.as_ref();

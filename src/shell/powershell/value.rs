@@ -6,8 +6,9 @@ use super::syntax::Block;
 use crate::shell::{HOLE, Word};
 use crate::world::{Content, Kind, Node, Place};
 
-/// Counts nested members too, so that a list doubled in a loop becomes unknown before it becomes huge.
+/// Counts nested members and long text too, so that a list doubled in a loop becomes unknown before it is huge.
 const MAX_MEMBERS: usize = 500_000;
+const BYTES_PER_MEMBER: usize = 32;
 /// Longer text is followed as one unknown line.
 const MAX_LINES: usize = 5000;
 
@@ -78,6 +79,7 @@ impl Value {
         match self {
             Self::List(values) => values.iter().map(Self::members).sum::<usize>() + 1,
             Self::Table(entries) => entries.iter().map(|(_, value)| value.members()).sum::<usize>() + 1,
+            Self::Text(content) => 1 + content.text.len() / BYTES_PER_MEMBER,
             _ => 1,
         }
     }

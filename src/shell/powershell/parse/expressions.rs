@@ -85,7 +85,11 @@ impl Parser<'_> {
                 parser.take_while(|letter| letter.is_ascii_alphabetic()).to_lowercase()
             } else {
                 let value = parser.postfix()?;
-                return Ok(match parser.increment() {
+                let spaced = |parser: &mut Self| {
+                    parser.skip_blanks();
+                    parser.increment().filter(|_| parser.at_statement_end())
+                };
+                return Ok(match parser.increment().or_else(|| parser.attempt(spaced)) {
                     Some(amount) => Expr::Increment(Box::new(value), amount),
                     None => value,
                 });
