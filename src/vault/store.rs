@@ -77,9 +77,10 @@ pub fn in_folder(path: &Path, create: impl Fn() -> io::Result<()>) -> io::Result
     })
 }
 
-pub fn place(staged: TempPath, path: &Path) -> io::Result<()> {
+pub fn place(mut staged: TempPath, path: &Path) -> io::Result<()> {
     in_folder(path, || sys::replace(&staged, path))?;
-    staged.keep().map(drop).map_err(|error| error.error)
+    staged.disable_cleanup(true);
+    Ok(())
 }
 
 /// Copies to the end, and returns the SHA-256 of what passed.
