@@ -1,4 +1,4 @@
-//! The row `turn-cleanup`, and the ledger's answers for the web pages.
+//! The row `turn-cleanup`.
 
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
@@ -10,7 +10,7 @@ use serde_json::Value;
 
 use super::files::SessionSandbox;
 use super::{Message, blocking, js_error, messages};
-use crate::cleanup::ledger::{Event, Ledger, answers, total};
+use crate::cleanup::ledger::{Ledger, total};
 use crate::cleanup::{Activity, Caller, Claim, Cleanup, Config, SteerMode, TurnEnd};
 use crate::config::{RowConfig, Settings};
 
@@ -209,35 +209,7 @@ pub fn cleanup_schema() -> Value {
     Config::read(&Value::Null).schema
 }
 
-/// Whether the row is loaded and keeps a ledger. If not, the three functions that read it reject.
-#[napi(catch_unwind)]
-pub fn cleanup_stats_enabled() -> bool {
-    ledger().is_some()
-}
-
-/// The ledger's summary, of one session or of all.
-#[napi]
-pub async fn cleanup_summary(session_id: Option<String>) -> napi::Result<Value> {
-    answer(move |events| answers::summary(events, session_id.as_deref())).await
-}
-
-/// The record of one turn, or null.
-#[napi]
-pub async fn cleanup_turn_record(session_id: String, turn: u32) -> napi::Result<Value> {
-    answer(move |events| answers::turn_record(events, &session_id, turn)).await
-}
-
-/// Compliance for each local day that has an event, oldest first.
-#[napi]
-pub async fn cleanup_by_day(session_id: Option<String>) -> napi::Result<Value> {
-    answer(move |events| answers::by_day(events, session_id.as_deref(), &jiff::tz::TimeZone::system())).await
-}
-
-async fn answer(draw: impl FnOnce(&[Event]) -> Value + Send + 'static) -> napi::Result<Value> {
-    let ledger = ledger().ok_or_else(|| js_error(text!(cleanup::stats_off)))?;
-    blocking(move || ledger.events().map(|events| draw(&events))).await
-}
-
+/// `None` unless the row is loaded and keeps one.
 pub(super) fn ledger() -> Option<Ledger> {
     LOADED.read().as_ref()?.ledger.clone()
 }

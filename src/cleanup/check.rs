@@ -57,7 +57,8 @@ impl Cleanup {
             let pruned = if session.pruned.0 == *number { session.pruned.1 } else { 0 };
             (turn, std::mem::take(&mut session.listed), pruned, session.verified)
         };
-        if settings.vault.enabled && turn.began.is_some() {
+        // Opening a vault would create it.
+        if settings.vault.enabled && turn.began.is_some() && settings.data_dir.join("vault").exists() {
             let added = Vault::open(settings).and_then(|vault| receipts::add_to(&mut turn, &vault, &self.config, end));
             added.unwrap_or_else(|error| self.log_failure(end, "vault-failed", error));
         }

@@ -35,13 +35,13 @@ test("processes that share a ledger lose none of each other's events, and the pa
   const native = loadNative()
   native.useDataDir(cwd)
   const cleanup = new native.TurnCleanup({})
-  assert.equal((await native.cleanupSummary()).gates, 4 * TURNS)
-  assert.equal((await native.cleanupSummary('b')).remaining, TURNS - 1)
-  assert.equal((await native.cleanupTurnRecord('c', 3)).own, true)
-  assert.equal(await native.cleanupTurnRecord('c', 99), null)
-  assert.equal((await native.cleanupByDay('d'))[0].compliance, 0)
+  const host = { rows: {}, notices: [], agentIsBusy: false }
+  const stats = async (query) => (await native.answerWeb({ method: 'cleanup-stats', ...query }, host)).body.value
+  assert.equal((await stats()).gates, 4 * TURNS)
+  assert.equal((await stats({ scope: 'session', sid: 'b' })).remaining, TURNS - 1)
+  assert.equal((await stats({ sid: 'c', turn: 3 })).own, true)
+  assert.equal(await stats({ sid: 'c', turn: 99 }), null)
 
   cleanup.stop()
-  assert.equal(native.cleanupStatsEnabled(), false)
-  await assert.rejects(native.cleanupSummary())
+  assert.equal(await stats(), undefined)
 })
