@@ -56,6 +56,7 @@ export function defineRow(row, start) {
     let queue = Promise.resolve()
 
     async function load() {
+      entry.written = JSON.parse(JSON.stringify(config ?? {}))
       const native = loadNative()
       const dataDir = ctx.get('dshHomePath')?.('safekeep')
       if (dataDir) native.useDataDir(dataDir)
@@ -80,7 +81,7 @@ export function defineRow(row, start) {
     /** @type {LoadedRow} */
     const entry = {
       row,
-      written: JSON.parse(JSON.stringify(config ?? {})),
+      written: {},
       started: false,
       refresh() {
         queue = queue.then(load).catch(reportIn(ctx))

@@ -1,0 +1,138 @@
+// Starts the real `dsh web` from a fresh home, against the scripted model, and opens it in Chromium.
+
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { existsSync } from 'node:fs'
+import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises'
+import { createServer } from 'node:net'
+import { tmpdir } from 'node:os'
+import { delimiter, dirname, join } from 'node:path'
+import { chromium } from 'playwright-core'
+import { copyInstalledProfile, DSH, hostEnvironment } from '../driver/run-host.js'
+import { startScriptedModel } from '../driver/scripted-model.js'
+
+const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome', 'chrome.exe', 'msedge.exe']
+const WAIT_MS = 60_000
+
+function findChromium() {
+  const onPath = process.env.PATH.split(delimiter).flatMap((folder) => BROWSERS.map((name) => join(folder, name)))
+  const found = process.env.SAFEKEEP_CHROMIUM ?? onPath.find(existsSync)
+  if (!found) throw new Error('Chromium is not on PATH: install it, or name it in SAFEKEEP_CHROMIUM')
+  return found
+}
+
+async function freePort() {
+  const server = createServer()
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const { port } = server.address()
+  await once(server.close(), 'close')
+  return port
+}
+
+async function put(path, content) {
+  await mkdir(dirname(path), { recursive: true })
+  await writeFile(path, content)
+}
+
+/** Resolves to the address that DSH prints once it serves. */
+function addressOf(dsh) {
+  let output = ''
+  return new Promise((resolve, reject) => {
+    for (const stream of [dsh.stdout, dsh.stderr])
+      stream.on('data', (text) => {
+        output += text
+        const address = output.match(/dsh web: (http\S+)\s/)?.[1]
+        if (address) resolve(address)
+      })
+    dsh.on('close', () => reject(new Error(`dsh web ended:\n${output}`)))
+  })
+}
+
+/**
+ * @param {{ after(cleanup: () => unknown): void }} t
+ * @param {object} options `files`, `patch`, `steps`, `reviewer`, `prepare` and `root`, as for `runHost`
+ */
+export async function openApp(t, { files = {}, patch = [], steps, reviewer, prepare, root }) {
+  root ??= await realpath(await mkdtemp(join(tmpdir(), 'dsh-web-')))
+  const cleanups = [() => rm(root, { recursive: true, force: true })]
+  t.after(async () => {
+    for (const cleanup of cleanups) await cleanup()
+  })
+  const model = await startScriptedModel({ steps, reviewer })
+  cleanups.unshift(model.close)
+  // With SSH_CONNECTION, DSH picks folders in the page rather than in a native dialog.
+  const env = { ...hostEnvironment(root), DEEPSEEK_BASE_URL: model.url, SSH_CONNECTION: 'test' }
+  const workspace = join(root, 'project')
+  const profileDir = join(env.DSH_HOME, 'profiles', 'web')
+  for (const folder of [env.HOME, env.TMPDIR, workspace]) await mkdir(folder, { recursive: true })
+  for (const [name, content] of Object.entries(files)) await put(join(workspace, name), content)
+  await copyInstalledProfile(env.DSH_HOME, 'web')
+  await put(join(profileDir, 'cordis.patch.yml'), JSON.stringify(patch))
+  await prepare?.({ workspace, profileDir, env })
+
+  const dsh = spawn(process.execPath, [DSH, 'web', '--no-open', '--port', await freePort()], { cwd: env.HOME, env })
+  const ended = once(dsh, 'close')
+  cleanups.unshift(() => dsh.kill('SIGKILL') && ended)
+  const url = await addressOf(dsh)
+  const browser = await chromium.launch({ executablePath: findChromium() })
+  cleanups.unshift(() => browser.close())
+  const context = await browser.newContext({ locale: 'en-US', viewport: { width: 1280, height: 860 } })
+  context.setDefaultTimeout(WAIT_MS)
+  const page = await context.newPage()
+  const errors = []
+  page.on('pageerror', (error) => errors.push(error.message))
+  await page.goto(url)
+
+  const button = (name, within = page) => within.getByRole('button', { name, exact: true })
+  await button('Continue').click()
+
+  return {
+    page,
+    button,
+    url,
+    env,
+    workspace,
+    profileDir,
+    /** What the page threw and nobody caught. */
+    errors,
+    requests: model.requests,
+    exists: (name) => existsSync(join(workspace, name)),
+    read: (name) => readFile(join(workspace, name), 'utf8'),
+
+    async openWorkspace() {
+      await button('Choose workspace').click()
+      const picker = page.getByRole('dialog', { name: 'Select Workspace Directory' })
+      await button('Edit path', picker).click()
+      await picker.getByRole('textbox', { name: 'Edit path' }).fill(workspace)
+      await page.keyboard.press('Enter')
+      await button('Open', picker).click()
+      await page.getByRole('textbox', { name: 'Describe what you want to build' }).waitFor()
+      await page.getByRole('button', { name: /^Access mode/ }).click()
+      await page.getByRole('menuitem', { name: /自动审查/ }).click()
+      await page.getByRole('button', { name: /^Access mode.*自动审查/ }).waitFor()
+    },
+
+    async say(prompt) {
+      await page.locator('textarea').fill(prompt)
+      await page.locator('textarea').press('Enter')
+    },
+
+    /** Runs `visit` on one page of the settings, and closes them again. */
+    async inSettings(section, visit) {
+      await button('Settings').click()
+      const dialog = page.getByRole('dialog')
+      await button(section, dialog).click()
+      await visit(dialog)
+      await page.keyboard.press('Escape')
+      await dialog.waitFor({ state: 'detached' })
+    },
+
+    /** Sends a request as a script on this machine would. */
+    post: (payload, headers) =>
+      fetch(new URL('/safekeep/call', url), {
+        method: 'POST',
+        headers: { 'content-type': 'application/json', ...headers },
+        body: JSON.stringify({ type: 'client-request', rpcId: '1', method: 'call', payload }),
+      }),
+  }
+}

@@ -1,0 +1,5 @@
+//! The dispatcher, without a browser: limits, bad input and what is kept from the page.
+
+mod fixture;
+mod form;
+mod timeline;
