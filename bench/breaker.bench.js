@@ -57,6 +57,8 @@ report('longest event-loop stall while polling', {
   target: 'ours under 5 ms',
 })
 
+console.log(`longest stall with no polling at all: ${(await longestStallMs(() => {})).toFixed(1)} ms`)
+
 async function passReadOnly() {
   const call = shellCall('ls -la && git status')
   await reviewer.review(call, false, []).open()

@@ -49,6 +49,8 @@ export interface Execution {
   rootCallId: string
   signal: AbortSignal
   agent?: Agent
+  /** The tool, from 0.2.3 on. */
+  definition?: Dynamic
   token: unknown
   /** The token of the `run_code` call that this one is made from. */
   parent?: unknown

@@ -1,6 +1,7 @@
 // Everything that differs between DSH 0.1.0-rc.8 and 0.2.x. Features are detected; versions are never compared.
 
 import { randomUUID } from 'node:crypto'
+import { isAbsolute, relative, sep } from 'node:path'
 
 /** @import { Agent, ApprovalOutcome, Context, Execution, Session, ToolResult, UserMessage } from './dsh.d.ts' */
 /** @import { Message } from '../native/index.d.ts' */
@@ -15,6 +16,34 @@ const SUMMARY_LENGTH = 120
  */
 export const sessionCwd = (ctx, session) => ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
 
+/**
+ * The project that a session works on, and where its commands start. In much of 0.2 the sandbox's root stays behind
+ * when the session changes directory.
+ * @param {Context} ctx
+ * @param {Session} session
+ * @returns {{ workspace: string, cwd: string }}
+ */
+export function placeOf(ctx, session) {
+  const project = sandboxOf(ctx, session).workspaceRoot ?? session.header.cwd ?? process.cwd()
+  const cwd = ctx.get('workingDirectory')?.get(session) ?? project
+  const below = relative(project, cwd)
+  return { workspace: below.split(sep)[0] === '..' || isAbsolute(below) ? cwd : project, cwd }
+}
+
+/**
+ * From 0.2 on, a tool whose directory has vanished runs in the project instead. This makes that happen before we look.
+ * @param {Context} ctx
+ * @param {Execution} exec
+ */
+export async function settleCwd(ctx, { agent, signal }) {
+  // The tool itself reports a directory that cannot be used.
+  if (agent)
+    await ctx
+      .get('workingDirectory')
+      ?.ensure?.(agent, signal)
+      .catch(() => {})
+}
+
 /** @param {Session} session */
 export const isSubagent = ({ header }) => header.origin === 'subagent' || (header.delegationDepth ?? 0) > 0
 
@@ -25,7 +54,12 @@ export const isSubagent = ({ header }) => header.origin === 'subagent' || (heade
  * @returns {Session}
  */
 export function rootSession(ctx, session) {
-  const parent = isSubagent(session) && ctx.get('sessions')?.get(session.header.parentSession)
+  if (!isSubagent(session)) return session
+  // From 0.2 on, the sessions in between need not be in memory.
+  const agent = ctx.get('agents')?.get(session.id)
+  const root = agent && ctx.get('subagents')?.lineageOf?.(agent)?.root
+  if (root) return root.session
+  const parent = ctx.get('sessions')?.get(session.header.parentSession)
   return parent ? rootSession(ctx, parent) : session
 }
 
@@ -57,13 +91,20 @@ export function sandboxOf(ctx, session) {
 }
 
 /**
+ * In code mode, 0.2's registry does not list the tool that is running.
+ * @param {Context} ctx
+ * @param {Execution} exec
+ */
+const toolOf = (ctx, exec) => exec.definition ?? ctx.get('tools')?.get(exec.name, exec.agent)
+
+/**
  * What a shell started by this call would be like. A persistent shell has the stock tool's name and no `workdir`.
  * @param {Context} ctx
  * @param {Execution} exec
  * @returns {{ variables: Record<string, string>, pwshPath?: string, persistent: boolean }}
  */
 export function shellLaunch(ctx, exec) {
-  const tool = /^(bash|pwsh)$/.test(exec.name) && ctx.get('tools')?.get(exec.name, exec.agent)
+  const tool = /^(bash|pwsh)$/.test(exec.name) && toolOf(ctx, exec)
   const persistent = Boolean(tool) && !tool.parameters?.properties?.workdir
   const variables = (!persistent && ctx.get('shellEnv')?.collect(exec)) || {}
   return { variables, pwshPath: ctx.get('shell')?.pwshPath, persistent }
@@ -79,7 +120,8 @@ export function shellLaunch(ctx, exec) {
  */
 export async function runToolAgain(ctx, exec, signal) {
   try {
-    const tool = ctx.get('tools').get(exec.name, exec.agent)
+    const tool = toolOf(ctx, exec)
+    if (!tool) throw new Error(`this DSH cannot run ${exec.name} a second time`)
     const limited = tool.timeoutMs ? AbortSignal.any([signal, AbortSignal.timeout(tool.timeoutMs)]) : signal
     // The host knows a running call by its object, and freezes that when the call has ended.
     const again = Object.isFrozen(exec) ? { ...exec } : exec
@@ -139,6 +181,19 @@ export function noticeMessage(text, { kind = 'dsh-safekeep', summary = text } = 
     role: 'user',
     content: [{ type: 'text', text }],
     source: { kind, form: 'notice', summary: cut },
+  }
+}
+
+/**
+ * Leaves a notice for the agent's next step. From 0.2 on, an agent that is being disposed of throws.
+ * @param {Agent} agent
+ * @param {string} text
+ */
+export function injectNotice(agent, text) {
+  try {
+    agent.inject(noticeMessage(text))
+  } catch (error) {
+    if (/** @type {{ code?: string }} */ (error).code !== 'AGENT_INPUT_CLOSED') throw error
   }
 }
 

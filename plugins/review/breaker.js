@@ -1,6 +1,6 @@
 // Runs a call under the deletion breaker: abort, ask, and then run it again or give back.
 
-import { askPerson, killJob, noticeMessage, observeFiles, runToolAgain } from '../host.js'
+import { askPerson, killJob, noticeMessage, observeFiles, placeOf, runToolAgain } from '../host.js'
 import { jobEnded, jobOf, runCall, tell } from './calls.js'
 import { unwatched, unwatchedIn, Watcher } from './watchers.js'
 
@@ -20,6 +20,8 @@ import { unwatched, unwatchedIn, Watcher } from './watchers.js'
 
 /** Later on, a mass deletion beside a job may well be the user's own. */
 const JOB_ABORT_WINDOW_MS = 60_000
+/** By then nothing is aborted, so a server that runs all day is spared the frequent polls. */
+const OLD_JOB_INTERVAL_MS = 5000
 const ABORT_INFO = { name: 'DeletionBreakerError', code: 'DELETION_BREAKER' }
 
 /**
@@ -162,6 +164,7 @@ async function watchJob(guard, watcher, jobId) {
   const startedAt = Date.now()
   const ended = new AbortController()
   jobEnded(jobId).then(() => ended.abort())
+  setTimeout(() => watcher.slowTo(OLD_JOB_INTERVAL_MS), JOB_ABORT_WINDOW_MS).unref()
   try {
     while ((await watcher.tripsBefore(ended.signal)) || (await watcher.look())) {
       if (Date.now() - startedAt < JOB_ABORT_WINDOW_MS) {
@@ -187,6 +190,9 @@ async function watchJob(guard, watcher, jobId) {
  * @param {AbortSignal} signal
  */
 async function settleJob(guard, deletion, aborted, signal) {
+  const { ctx, call } = guard
+  // A job would start again wherever the session stands now, and nobody could agree to that.
+  if (aborted && placeOf(ctx, call.agent.session).cwd !== call.cwd) return (await deletion.conclude('unavailable')).text
   const { allowed, text } = await settle(guard, deletion, { signal })
   if (!allowed || !aborted) return text
   const result = await rerun(guard, signal)

@@ -1,7 +1,7 @@
 // The calls that may change files. The rows `safekeep` and `destructive-command-review` both go through here, so a
 // call is analysed and checkpointed once, whichever of them is loaded.
 
-import { noticeMessage, onJobDone, rootSession, sandboxOf, sessionCwd, shellLaunch } from '../host.js'
+import { injectNotice, noticeMessage, onJobDone, placeOf, rootSession, shellLaunch } from '../host.js'
 import { isRunning } from '../row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, ToolResult } from '../dsh.d.ts' */
@@ -14,6 +14,7 @@ import { isRunning } from '../row.js'
  * @property {Execution} exec
  * @property {Agent} agent
  * @property {string} workspace
+ * @property {string} cwd where the session stood
  * @property {Call} [outer] the `run_code` call that it is made from
  * @property {string[]} [notes] lines for the end of the tool result, until that is sent
  * @property {Promise<void>} [recorded] set once it has begun; settles when it has ended and has its receipt
@@ -87,8 +88,7 @@ export const jobOf = (result) => result?.value?.jobId
  */
 export function callerOf(ctx, session) {
   const root = rootSession(ctx, session)
-  const workspace = sandboxOf(ctx, session).workspaceRoot ?? sessionCwd(ctx, session) ?? process.cwd()
-  return { session: session.id, rootSession: root.id, turn: turns.get(root), workspace }
+  return { session: session.id, rootSession: root.id, turn: turns.get(root), ...placeOf(ctx, session) }
 }
 
 /**
@@ -105,13 +105,11 @@ export function callOf(ctx, native, exec, describe) {
   const { persistent, ...launch } = shellLaunch(ctx, exec)
   const texts = Object.entries(exec.arguments ?? {}).filter(([, value]) => typeof value === 'string')
   const caller = { ...callerOf(ctx, agent.session), callId }
-  const input = { ...launch, caller, tool, arguments: Object.fromEntries(texts), hasVault: isRunning('safekeep') }
+  const { workspace, cwd } = caller
+  const input = { ...launch, caller, cwd, tool, arguments: Object.fromEntries(texts), hasVault: isRunning('safekeep') }
   const described = describe(input, persistent ? shellOf(native, agent, tool) : undefined)
   const outer = runningByToken.get(exec.parent)
-  calls.set(
-    exec,
-    described ? { native: described, exec, agent, workspace: caller.workspace, outer, notes: [] } : undefined,
-  )
+  calls.set(exec, described ? { native: described, exec, agent, workspace, cwd, outer, notes: [] } : undefined)
   return calls.get(exec)
 }
 
@@ -136,7 +134,7 @@ export function tell(call, text) {
   // A program receives a nested call's value, and never its text.
   if (call.outer) tell(call.outer, text)
   else if (call.notes) call.notes.push(text)
-  else call.agent.inject(noticeMessage(text))
+  else injectNotice(call.agent, text)
 }
 
 /**
@@ -154,7 +152,7 @@ export async function runCall(call, run, onFault) {
   /** @type {ToolResult | undefined} */
   let result
   try {
-    result = await run(mayWrite ?? false)
+    result = await run(mayWrite ?? true)
     return result
   } finally {
     runningByToken.delete(call.exec.token)

@@ -1,6 +1,6 @@
 // Slash commands whose answer comes from the addon.
 
-import { noticeMessage, observeFiles } from '../host.js'
+import { injectNotice, observeFiles } from '../host.js'
 import { causeOf, message } from '../messages.js'
 import { notify } from '../notices.js'
 
@@ -14,7 +14,7 @@ import { notify } from '../notices.js'
  * @param {CommandReply} reply
  */
 export async function tellAgent(ctx, agent, { toAgent, changed }) {
-  if (toAgent) agent.inject(noticeMessage(toAgent))
+  if (toAgent) injectNotice(agent, toAgent)
   await observeFiles(ctx, { agent }, changed)
 }
 

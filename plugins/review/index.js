@@ -1,9 +1,9 @@
 // The row `destructive-command-review`: review before a shell call, and the breaker around it.
 
-import { askPerson, currentPreset, neverAsks, rootSession } from '../host.js'
+import { askPerson, currentPreset, neverAsks, rootSession, settleCwd } from '../host.js'
 import { causeOf } from '../messages.js'
 import { notify } from '../notices.js'
-import { configSchema, defineRow } from '../row.js'
+import { configSchema, defineRow, isRunning } from '../row.js'
 import { askAboutJobs, runGuarded } from './breaker.js'
 import { callerOf, callOf, followCalls, runCall } from './calls.js'
 import { registerCommand } from './commands.js'
@@ -29,6 +29,12 @@ export const apply = defineRow(name, async (ctx, native, config) => {
   const reviewer = new native.Reviewer(config)
   for (const notice of reviewer.notices) notify(ctx, notice)
   if (reviewer.options.enabled) listen(ctx, native, reviewer)
+
+  ctx.inject(['permissionPresets'], (scope) => {
+    const { names } = scope.permissionPresets
+    const notice = Array.isArray(names) && reviewer.checkPresets(names)
+    if (notice) notify(scope, notice)
+  })
 
   const announce = async () => {
     const notice = await reviewer.announce(Boolean(ctx.get('llm')), Boolean(ctx.get('approval')))
@@ -71,8 +77,9 @@ function listen(ctx, native, reviewer) {
 
   const beforeCall = async (/** @type {Execution} */ exec, /** @type {() => Promise<{ kind: string }>} */ next) => {
     const decision = await next()
-    if (decision.kind === 'deny') return decision
+    if (['deny', 'cancel'].includes(decision.kind)) return decision
     try {
+      await settleCwd(ctx, exec)
       const found = look(exec)
       if (found) seen.set(exec, found)
       return (found?.acts && (await review(ctx, reviewer, found.call))) || decision
@@ -101,7 +108,7 @@ function listen(ctx, native, reviewer) {
  * @param {Call} call
  */
 async function review(ctx, reviewer, { native, exec, agent }) {
-  const tools = REVERSIBLE_TOOLS.filter((tool) => ctx.tools.get(tool, agent))
+  const tools = REVERSIBLE_TOOLS.filter((tool) => (exec.parent ? isRunning('fs-extra') : ctx.tools.get(tool, agent)))
   const review = reviewer.review(native, neverAsks(ctx, agent.session), tools)
   let step = await review.open()
   if (step.type === 'Consult') {

@@ -28,6 +28,11 @@ export class Watcher {
     armed.add(this)
   }
 
+  /** @param {number} intervalMs */
+  slowTo(intervalMs) {
+    this.intervalMs = intervalMs
+  }
+
   stop() {
     armed.delete(this)
   }

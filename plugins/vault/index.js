@@ -1,6 +1,6 @@
 // The vault inside DSH, as part of the row `safekeep`: a checkpoint and a receipt around each call, and undo.
 
-import { isSubagent, noticeMessage } from '../host.js'
+import { isSubagent, noticeMessage, settleCwd } from '../host.js'
 import { causeOf, message, shown } from '../messages.js'
 import { callOf, followCalls, runCall } from '../review/calls.js'
 import { registerUndo } from './undo.js'
@@ -31,15 +31,16 @@ export function mountVault(ctx, native) {
 function recordCalls(ctx, native) {
   const onFault = (/** @type {unknown} */ error) => void ctx.logger.warn(`safekeep: ${causeOf(error)}`)
   /** @param {Execution} exec */
-  const find = (exec) => {
+  const find = async (exec) => {
     try {
+      await settleCwd(ctx, exec)
       return callOf(ctx, native, exec, native.describeCall)
     } catch (error) {
       return onFault(error)
     }
   }
-  ctx.on('tools/execute', (/** @type {Execution} */ exec, next) => {
-    const call = find(exec)
+  ctx.on('tools/execute', async (/** @type {Execution} */ exec, next) => {
+    const call = await find(exec)
     // The review row, when it is loaded, comes first and has begun the call already.
     return call && !call.recorded ? runCall(call, () => next(), onFault) : next()
   })

@@ -1,6 +1,6 @@
 // `/undo` and `/checkpoints` for the person, and `safekeep_undo` for the agent.
 
-import { observeFiles, sandboxOf, sessionCwd } from '../host.js'
+import { observeFiles, sandboxOf } from '../host.js'
 import { callerOf } from '../review/calls.js'
 import { registerCommand } from '../review/commands.js'
 import { unwatchedIn } from '../review/watchers.js'
@@ -65,7 +65,7 @@ function undoTool(ctx, native, texts) {
       if (!exec.agent) throw new Error('safekeep_undo needs a session')
       const { session } = exec.agent
       const caller = { ...callerOf(ctx, session), callId: exec.callId }
-      const sandbox = { ...sandboxOf(ctx, session), cwd: sessionCwd(ctx, session) ?? caller.workspace }
+      const sandbox = { ...sandboxOf(ctx, session), cwd: caller.cwd }
       const { text, changed } = await native.undoTool(caller, sandbox, JSON.stringify(args ?? {}))
       await observeFiles(ctx, exec, changed)
       return text

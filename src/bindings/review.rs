@@ -124,6 +124,15 @@ impl Reviewer {
         Ok(failure.map(|cause| text!(review::logs_unwritable, path = path, cause = cause).into()))
     }
 
+    /// A notice if `presets` names none that DSH has, since the row would then never act.
+    #[napi(catch_unwind)]
+    pub fn check_presets(&self, known: Vec<String>) -> Option<Message> {
+        let config = &self.inner.config;
+        let mut possible = known.iter().map(String::as_str).chain(["custom", "auto"]);
+        let never_acts = config.enabled && !possible.any(|preset| config.acts_under(Some(preset)));
+        never_acts.then(|| text!(review::no_such_preset, known = known.join(", ")).into())
+    }
+
     #[napi(catch_unwind)]
     pub fn acts_under(&self, preset: Option<String>) -> bool {
         self.inner.config.acts_under(preset.as_deref())
@@ -146,11 +155,7 @@ impl Reviewer {
     #[napi]
     pub async fn log_fault(&self, tag: String, session: String, tool: String, error: String) -> napi::Result<()> {
         let reviewer = self.inner.clone();
-        off_thread(move || {
-            reviewer.write_trace(&tag, &format!("{tool} {error}"));
-            reviewer.record(&Entry { error: Some(error), ..Entry::new(session, tool, Action::AllowOnError) });
-        })
-        .await
+        off_thread(move || reviewer.record_fault(&tag, Entry::new(session, tool, Action::AllowOnError), error)).await
     }
 }
 

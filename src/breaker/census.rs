@@ -1,15 +1,17 @@
 //! Which files a tree holds. A folder is read again only when its time has changed, so a quiet look costs one stat
-//! per folder and allocates nothing.
+//! per folder.
 
 use std::collections::VecDeque;
 use std::ffi::OsStr;
-use std::fs::{self, DirEntry, Metadata};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
+
+use super::system::{Parent, Stamp, identity};
 
 const MAX_DEPTH: usize = 200;
 const REMEMBERED_TREES: usize = 8;
@@ -56,9 +58,6 @@ pub struct File {
     pub identity: u64,
 }
 
-/// When a folder last changed, and which folder it is.
-type Stamp = (SystemTime, u64);
-
 impl Census {
     /// Counts the tree at `root`, starting from what an earlier call found.
     pub fn take(root: &Path, scope: &Scope) -> Self {
@@ -69,7 +68,7 @@ impl Census {
 
     pub fn retake(&self, root: &Path, scope: &Scope) -> Self {
         let mut walk = Walk { scope, path: root.to_owned(), budget: scope.budget, began: SystemTime::now() };
-        let census = walk.visit(self, 0).unwrap_or_else(|| self.clone());
+        let census = walk.visit(self, &Parent::default(), 0).unwrap_or_else(|| self.clone());
         let mut recent = RECENT.lock();
         recent.retain(|known| known.0 != root);
         recent.push_front((root.to_owned(), scope.clone(), census.clone()));
@@ -109,15 +108,15 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     /// The census of `self.path`, or `None` if `before` still holds.
-    fn visit(&mut self, before: &Census, depth: usize) -> Option<Census> {
+    fn visit(&mut self, before: &Census, parent: &Parent, depth: usize) -> Option<Census> {
         let changed = |now: Census| (!now.is_same(before)).then_some(now);
         if self.budget == 0 || depth > MAX_DEPTH {
             return changed(Census::Uncounted);
         }
         self.budget -= 1;
-        let stamp = match fs::symlink_metadata(&self.path) {
-            Ok(metadata) if metadata.is_dir() => stamp(&metadata),
-            Ok(_) => return changed(Census::Missing),
+        let stamp = match parent.stamp(&self.path) {
+            Ok(Some(stamp)) => stamp,
+            Ok(None) => return changed(Census::Missing),
             Err(error) => return changed(failed(error.kind())),
         };
         let folder = match before.folder().filter(|folder| folder.stamp == Some(stamp)) {
@@ -132,10 +131,10 @@ impl Walk<'_> {
 
     /// A copy of `folder` with its subfolders brought up to date, or `None` if they all are.
     fn descend(&mut self, folder: &Folder, depth: usize) -> Option<Folder> {
-        let mut folders = None;
+        let (parent, mut folders) = (Parent::of(&self.path, folder.folders.len()), None);
         for (at, (name, before)) in folder.folders.iter().enumerate() {
             self.path.push(&**name);
-            if let Some(now) = self.visit(before, depth + 1) {
+            if let Some(now) = self.visit(before, &parent, depth + 1) {
                 folders.get_or_insert_with(|| folder.folders.clone())[at].1 = now;
             }
             self.path.pop();
@@ -165,30 +164,4 @@ impl Walk<'_> {
 
 fn failed(kind: ErrorKind) -> Census {
     if matches!(kind, ErrorKind::NotFound | ErrorKind::NotADirectory) { Census::Missing } else { Census::Uncounted }
-}
-
-/// The change time, since programs such as rsync and tar set the modification time back.
-#[cfg(unix)]
-fn stamp(folder: &Metadata) -> Stamp {
-    use std::os::unix::fs::MetadataExt;
-    (UNIX_EPOCH + Duration::new(folder.ctime().max(0) as u64, folder.ctime_nsec() as u32), folder.ino())
-}
-
-#[cfg(windows)]
-fn stamp(folder: &Metadata) -> Stamp {
-    (folder.modified().unwrap_or(UNIX_EPOCH), std::os::windows::fs::MetadataExt::creation_time(folder))
-}
-
-#[cfg(unix)]
-fn identity(entry: &DirEntry) -> u64 {
-    std::os::unix::fs::DirEntryExt::ino(entry)
-}
-
-/// A listing has no file ids here, but it does have times and sizes.
-#[cfg(windows)]
-fn identity(entry: &DirEntry) -> u64 {
-    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-    use std::os::windows::fs::MetadataExt;
-    let marks = entry.metadata().ok().map(|file| (file.creation_time(), file.last_write_time(), file.file_size()));
-    BuildHasherDefault::<DefaultHasher>::default().hash_one(marks)
 }

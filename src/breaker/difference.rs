@@ -3,9 +3,12 @@
 use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use super::census::Census;
+
+/// The clock that dates files runs up to one kernel tick behind ours.
+const CLOCK_LAG: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Difference {
@@ -51,7 +54,7 @@ impl Difference {
         // A new file often gets the inode of one that was just deleted, so its age has to agree too.
         let is_older = |path: PathBuf| {
             let born = fs::symlink_metadata(path).and_then(|file| file.created().or_else(|_| file.modified()));
-            born.ok().is_none_or(|born| born < since)
+            born.ok().is_none_or(|born| born + CLOCK_LAG < since)
         };
         let mut moved = |identity: &u64| arrivals.get_mut(identity).and_then(Vec::pop).is_some_and(is_older);
         self.left.into_iter().filter(|(identity, _)| !moved(identity)).map(|(_, path)| path).collect()

@@ -4,6 +4,9 @@ mod census;
 mod difference;
 mod plan;
 mod switching;
+mod system;
+#[cfg(test)]
+mod tests;
 mod trip;
 
 use std::collections::HashSet;

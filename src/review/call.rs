@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
@@ -37,6 +38,8 @@ pub struct Input {
     /// Those that are text.
     pub arguments: HashMap<String, String>,
     pub workspace: PathBuf,
+    /// Where the session stands, which relative paths start from.
+    pub cwd: PathBuf,
     pub launch: Launch,
 }
 
@@ -61,23 +64,24 @@ pub struct Call {
     pub workspace: PathBuf,
     pub settings: Arc<Settings>,
     allowed: Patterns,
-    analysis: OnceLock<Analysis>,
+    /// `None` inside if the analysis failed, after which the command counts as an unknown program.
+    analysis: OnceLock<Option<Analysis>>,
     approved: AtomicBool,
 }
 
 impl Call {
     /// `None` for a tool that we do not follow. It touches no disk.
     pub fn new(input: Input, config: &Config, settings: Arc<Settings>) -> Option<Self> {
-        let Input { caller, tool, arguments, workspace, launch } = input;
+        let Input { caller, tool, arguments, workspace, cwd, launch } = input;
         let argument = |name: &str| arguments.get(name).filter(|value| !value.trim().is_empty()).map(String::as_str);
         let writes = |names: Vec<&str>| {
-            (names.join(" "), Action::Write(names.iter().map(|name| paths::normalize(&workspace.join(name))).collect()))
+            (names.join(" "), Action::Write(names.iter().map(|name| paths::normalize(&cwd.join(name))).collect()))
         };
         let (text, action) = match tool.as_str() {
             name if config.is_shell_tool(name) => {
                 let command = COMMAND_ARGUMENTS.iter().find_map(|name| argument(name))?;
                 let workdir = ["workdir", "cwd"].into_iter().find_map(argument).filter(|_| launch.persistent.is_none());
-                let process = launch.process(paths::normalize(&workspace.join(workdir.unwrap_or_default())));
+                let process = launch.process(paths::normalize(&cwd.join(workdir.unwrap_or_default())));
                 let shell = launch::shell_of(name, launch.pwsh_path.as_deref());
                 (command.to_owned(), Action::Shell { shell, process, persistent: launch.persistent })
             }
@@ -95,7 +99,7 @@ impl Call {
     /// Analyses a shell command the first time it is asked, which may touch the disk.
     pub fn analysis(&self) -> Option<&Analysis> {
         let Action::Shell { shell, process, .. } = &self.action else { return None };
-        Some(self.analysis.get_or_init(|| {
+        let analyse = || {
             let patterns = self.allowed.clone();
             let find = move |text: &str| patterns.find_all(text);
             let request = Request {
@@ -106,7 +110,8 @@ impl Call {
                 allowed: Some(&find),
             };
             analysis::analyse(&request, &self.settings)
-        }))
+        };
+        self.analysis.get_or_init(|| catch_unwind(AssertUnwindSafe(analyse)).ok()).as_ref()
     }
 
     pub fn may_write(&self) -> bool {
@@ -151,4 +156,47 @@ fn patched_files(patch: &str) -> Vec<&str> {
     let named =
         patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)));
     named.map(str::trim).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+    use crate::config::RowConfig;
+
+    fn action(tool: &str, argument: (&str, &str), pwsh_path: Option<&str>) -> Option<Action> {
+        let input = Input {
+            tool: tool.into(),
+            arguments: [(argument.0.into(), argument.1.into())].into(),
+            cwd: "/project".into(),
+            launch: Launch { pwsh_path: pwsh_path.map(str::to_owned), ..Launch::default() },
+            ..Input::default()
+        };
+        let settings = Arc::new(Settings::read(&Value::Null).config);
+        Some(Call::new(input, &Config::read(&Value::Null).config, settings)?.action)
+    }
+
+    #[test]
+    fn the_shell_follows_from_the_tool_and_the_program_behind_it() {
+        let old = Some(r"C:\Windows\System32\WindowsPowerShell\v1.0\PowerShell.EXE");
+        for (tool, path, expected) in [
+            ("win_bash", old, Shell::Bash),
+            ("pwsh", Some(r"C:\Program Files\PowerShell\7\pwsh.exe"), Shell::Pwsh),
+            ("pwsh", old, Shell::Powershell),
+            ("run_CMD", None, Shell::Cmd),
+            ("exec", None, Shell::NATIVE),
+        ] {
+            let found = action(tool, ("command", "x"), path);
+            assert!(matches!(found, Some(Action::Shell { shell, .. }) if shell == expected), "{tool}");
+        }
+    }
+
+    #[test]
+    fn a_patch_names_every_file_that_it_touches_and_a_view_writes_none() {
+        let patch = "*** Begin Patch\r\n*** Update File: a b.md\r\n*** Move to: sub/../c.md\r\n+*** Add File: no\r\n*** Delete File: 稿.md\r\n";
+        let Some(Action::Write(files)) = action("apply_patch", ("input", patch), None) else { panic!("no write") };
+        assert_eq!(files, ["a b.md", "c.md", "稿.md"].map(|name| PathBuf::from("/project").join(name)));
+        assert!(action("str_replace_editor", ("command", "view"), None).is_none());
+    }
 }

@@ -59,7 +59,13 @@ impl Case {
 
     pub fn open(&mut self) -> Step {
         let (reviewer, call) = (self.reviewer.clone(), self.call.clone());
-        let Some(analysis) = call.analysis() else { return Step::Pass };
+        let Some(analysis) = call.analysis() else {
+            if call.cwd().is_some() {
+                let entry = reviewer.entry(&call, Action::AllowOnError);
+                reviewer.record_fault("internal-error", entry, text!(review::analysis_failed).to_string());
+            }
+            return Step::Pass;
+        };
         TALLY.count(|counters| counters.seen += 1);
         reviewer.trace("enter", || format!("{} {}", call.tool, reviewer.shorten(&call)));
         let flagged = !flagged_spans(&reviewer, &call).is_empty();

@@ -118,3 +118,17 @@ fn route(fields: &mut Fields) -> Option<(String, String)> {
     }
     provider.zip(model)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn it_rests_under_the_preset_auto_unless_told_otherwise() {
+        let acts = |config| ["auto", "other"].map(|preset| Config::read(&config).config.acts_under(Some(preset)));
+        assert_eq!(acts(json!({})), [false, true]);
+        assert_eq!(acts(json!({ "skipWhenAutoPreset": false, "presets": ["auto"] })), [true, false]);
+    }
+}

@@ -68,8 +68,13 @@ impl Reviewer {
         }
     }
 
-    /// A fault of our own is written down even while `trace` is off.
-    pub fn write_trace(&self, tag: &str, detail: &str) {
+    /// A fault of our own is traced even while `trace` is off.
+    pub fn record_fault(&self, tag: &str, entry: Entry, error: String) {
+        self.write_trace(tag, &format!("{} {error}", entry.tool));
+        self.record(&Entry { error: Some(error), ..entry });
+    }
+
+    fn write_trace(&self, tag: &str, detail: &str) {
         Log::new(self.data_dir.join("trace.log")).append(&format!("{} {tag} {detail}", journal::timestamp())).ok();
     }
 

@@ -172,6 +172,7 @@ test('saving the config changes the next review without a restart', async (t) =>
     steps: [bash('rm -rf thesis'), reload],
   })
   assert.deepEqual([failures(run), run.exists('thesis')], [[true, false], false])
+  assert.match(run.stderr, /`presets` 没有列出任何现有的权限预设/)
 })
 
 test('wrong values take their defaults and are named, and text that cannot be read goes to the judge', async (t) => {

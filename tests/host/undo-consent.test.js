@@ -69,14 +69,24 @@ test('an approval promises undo only for what is stored, and a refused call leav
   const run = await runReviewed(t, {
     files: { ...THESIS, 'raw/scan.bin': 'scan' },
     patch: [reviewRow({ judge: 'facts' }), safekeepRow({ vaultExclude: ['*.bin'] })],
-    steps: ['rm -r thesis', 'rm -r raw', `rm -rf "$(${opaque('echo raw')})"`, './absent/terraform destroy'].map(
-      (command) => bash(command),
-    ),
-    approvals: Array(4).fill('rejected'),
+    steps: [
+      'rm -r thesis',
+      'rm -r raw',
+      `rm -rf "$(${opaque('echo raw')})"`,
+      './absent/terraform destroy',
+      'rm -r thesis "$DSH_HOME"',
+    ].map((command) => bash(command)),
+    approvals: Array(5).fill('rejected'),
     inputs: ['/undo 1'],
   })
   const promises = run.approvals.map(({ reason }) => reason.split('\n').at(-1))
-  const expected = [/^可以撤销/, /^不能完全撤销.*scan\.bin/, /^不保证能撤销/, /^对远程数据.*无法撤销/]
+  const expected = [
+    /^可以撤销/,
+    /^不能完全撤销.*scan\.bin/,
+    /^不保证能撤销/,
+    /^对远程数据.*无法撤销/,
+    /^无法撤销：保险库也/,
+  ]
   for (const [index, pattern] of expected.entries()) assert.match(promises[index], pattern)
   assert.equal(run.commands[0].kind, 'error')
 })
@@ -115,4 +125,22 @@ test('deleting a few of the agent’s own files asks nobody and can be undone, u
   })
   assert.deepEqual([actions(run), reviews(run).length], [['allow', 'ask', 'ask'], 2])
   assert.ok(holds(run, { 'draft.md': 'draftmore\n', 'made.md': 'a\n', 'shared.md': 'the user’s words' }))
+})
+
+test('a refusal points to fsx_delete, which deletes reversibly and trips no breaker', async (t) => {
+  const run = await runReviewed(t, {
+    preset: 'danger-full-access',
+    files: DATA,
+    patch: [reviewRow({ judge: 'facts', deletionThreshold: 10, guardIntervalMs: 50 })],
+    steps: [
+      bash(opaque('until [ -e stop ]; do sleep 0.05; done'), { run_in_background: true }),
+      bash('rm -r data'),
+      { tool: 'fsx_delete', args: { path: 'data' } },
+      bash('sleep 0.2; ls'),
+    ],
+    inputs: ['/undo --yes'],
+  })
+  assert.match(run.toolResults[1].text, /用 fsx_delete 工具删除/)
+  assert.doesNotMatch(run.toolResults[3].text, /data/)
+  assert.deepEqual([actions(run), holds(run, DATA)], [['deny'], true])
 })

@@ -1,6 +1,7 @@
 //! A tool call, as the rows `destructive-command-review` and `safekeep` share it.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use napi_derive::napi;
@@ -32,6 +33,8 @@ pub struct CallInput {
     pub caller: CallerInput,
     /// Whether the row `safekeep` is loaded.
     pub has_vault: bool,
+    /// Where the session stands. Default: its workspace.
+    pub cwd: Option<String>,
     pub tool: String,
     /// Those that are text.
     pub arguments: HashMap<String, String>,
@@ -61,10 +64,11 @@ pub struct ToolCall {
 
 impl ToolCall {
     pub(crate) fn new(input: CallInput, shell: Option<&ShellState>, config: &Config) -> Option<Self> {
-        let CallInput { caller, tool, arguments, variables, pwsh_path, has_vault } = input;
+        let CallInput { caller, cwd, tool, arguments, variables, pwsh_path, has_vault } = input;
         let launch = Launch { variables, pwsh_path, persistent: shell.map(|shell| shell.0.clone()) };
-        let input =
-            Input { workspace: caller.workspace.clone().into(), caller: caller.into(), tool, arguments, launch };
+        let workspace = PathBuf::from(&caller.workspace);
+        let cwd = cwd.map_or_else(|| workspace.clone(), PathBuf::from);
+        let input = Input { caller: caller.into(), workspace, cwd, tool, arguments, launch };
         let call = Arc::new(Call::new(input, config, Settings::current())?);
         Some(Self { keeper: Arc::new(Keeper::new(call.clone(), has_vault, cleanup::was_listed)), call })
     }

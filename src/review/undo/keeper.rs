@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Outcome, recorded_call, shared_vault};
+use super::{Outcome, recorded_call, shared_vault, vault_dir, wording};
 use crate::analysis::Analysis;
 use crate::journal::mask_secrets;
 use crate::messages::Text;
+use crate::review::wording::paragraph;
 use crate::review::{Action, Call};
 use crate::shell::Process;
 use crate::vault::{self, Checkpoint, Id, Plan, Receipt, Request, SILENT, Selection, Vault};
@@ -110,6 +111,14 @@ impl Keeper {
         if !self.enabled {
             return vec![text!(undo::cover_off)];
         }
+        let settings = &self.call.settings;
+        let stores = [Some(vault_dir(settings)), settings.vault.dir.clone()].into_iter().flatten();
+        if stores
+            .map(|dir| crate::paths::real(&dir))
+            .any(|dir| dir.ancestors().any(|dir| analysis.removed.contains(dir)))
+        {
+            return vec![text!(undo::cover_wiped)];
+        }
         let uncovered = match self.coverage(analysis) {
             Ok(uncovered) => uncovered,
             Err(cause) => return vec![text!(undo::cover_failed, cause = cause)],
@@ -148,11 +157,10 @@ impl Keeper {
             Ok(applied) => applied,
             Err(error) => return Some(Outcome::said(text!(undo::give_back_failed, id = id, cause = error.text()))),
         };
-        let mut outcome = Outcome::of(id, &self.call.workspace, &applied);
         let missing = count_missing(gone, applied.done.iter().map(|step| &step.path));
         let opening = if missing == 0 { text!(undo::gave_all) } else { text!(undo::gave_some, missing = missing) };
-        outcome.text = Text::join([opening, outcome.text], "\n");
-        Some(outcome)
+        let text = paragraph([opening].into_iter().chain(wording::skips(&applied.skipped)));
+        Some(Outcome { text, ..Outcome::of(id, &self.call.workspace, &applied) })
     }
 
     /// How the files that the breaker found `gone` can be had back, when nobody has chosen that yet.

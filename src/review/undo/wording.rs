@@ -94,7 +94,7 @@ fn steps(steps: &[Step], workspace: &Path) -> Vec<Text> {
     lines
 }
 
-fn skips(skipped: &[Skipped]) -> Vec<Text> {
+pub fn skips(skipped: &[Skipped]) -> Vec<Text> {
     let heading = (!skipped.is_empty()).then(|| text!(undo::skipped));
     heading.into_iter().chain(first_few(skipped, LISTED_SKIPS, Skipped::describe)).collect()
 }
