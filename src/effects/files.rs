@@ -82,6 +82,12 @@ pub(super) fn confirms(call: &Invocation) -> bool {
 
 fn remove(world: &mut World, call: &Invocation, args: &Args) -> Status {
     let recursive = args.has("r R recursive");
+    // PowerShell's `rm -Recurse -Force` reaches the real rm on Linux and macOS, which refuses it.
+    if args.options.iter().any(|(option, _)| option.len() == 1 && !"dfiIrRvPWx".contains(option.as_str()))
+        && call.words[0].as_str() == "rm"
+    {
+        return Status::Failure;
+    }
     let prompts = match args.last_of("f force i I interactive") {
         Some("i") => true,
         Some("I") => recursive || args.operands.len() > 3,

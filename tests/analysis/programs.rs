@@ -26,6 +26,7 @@ fn content_that_survives_somewhere_is_not_lost() {
         "text=$(cat list); echo \"$text\" > list",
         "sed -i 's/one/1/; 2d' list",
         "echo more >> a",
+        "rm -Recurse -Force dir",
         "mv -n a b; cp -n a b; cp --backup a b; rm -i a",
         "rsync -a --remove-source-files dir/ empty/",
         "d=$(mktemp -d) && cp -r dir \"$d\" && rm -r \"$d\"",
