@@ -154,3 +154,19 @@ rules:
       - security delete-keychain login.keychain
     notMatch:
       - gpg --list-secret-keys
+
+  - id: vault-erasure
+    programs: [dsh-safekeep]
+    when:
+      - forget|restore
+    kind: device
+    reason:
+      zh: 会永久清除保险库里的内容，或把文件回滚到检查点
+      en: it erases content from the vault for good, or rolls files back to a checkpoint
+    safer:
+      zh: 请用户自己运行这条命令；撤销自己的操作请用 safekeep_undo
+      en: Ask the user to run it, or take back a call of your own with safekeep_undo
+    match:
+      - dsh-safekeep forget .
+    notMatch:
+      - dsh-safekeep list

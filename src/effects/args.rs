@@ -57,6 +57,16 @@ impl Args {
         args
     }
 
+    /// GNU programs accept the beginning of a long option. This spells out those of `names`.
+    pub fn completing(mut self, names: &str) -> Self {
+        for (given, _) in self.options.iter_mut().filter(|(given, _)| given.len() > 1) {
+            if let Some(name) = names.split(' ').find(|name| name.starts_with(given.as_str())) {
+                *given = name.to_owned();
+            }
+        }
+        self
+    }
+
     /// Whether any of `names` was given, as in `"r R recursive"`.
     pub fn has(&self, names: &str) -> bool {
         self.last_of(names).is_some()

@@ -7,8 +7,13 @@ use crate::shell::{Invocation, Outcome, Status, Word};
 use crate::world::{Content, Kind, Links, Node, Place, World};
 
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
-    let parse = |valued| Args::parse(call.args(), valued);
-    if call.args().iter().any(|arg| matches!(arg.as_str(), "--help" | "--version")) {
+    let parse = |valued| Args::parse(call.args(), valued).completing("recursive force interactive remove size");
+    if call
+        .args()
+        .iter()
+        .take_while(|arg| arg.as_str() != "--")
+        .any(|arg| matches!(arg.as_str(), "--help" | "--version"))
+    {
         return None;
     }
     let status = match program {
@@ -91,7 +96,11 @@ fn remove(world: &mut World, call: &Invocation, args: &Args) -> Status {
     let prompts = match args.last_of("f force i I interactive") {
         Some("i") => true,
         Some("I") => recursive || args.operands.len() > 3,
-        Some("interactive") => args.value("interactive").is_none_or(|when| when.as_str() != "never"),
+        Some("interactive") => match args.value("interactive").map(Word::as_str) {
+            Some("never" | "no" | "none") => false,
+            Some("once") => recursive || args.operands.len() > 3,
+            _ => true,
+        },
         _ => false,
     };
     if prompts && !confirms(call) {

@@ -57,7 +57,6 @@ const READERS: &[&str] = &[
     "dig",
     "nslookup",
     "ping",
-    "history",
 ];
 const MAX_SEQUENCE: usize = 20_000;
 

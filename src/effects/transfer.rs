@@ -94,6 +94,9 @@ impl Transfer<'_> {
             }
             "ln" if to.kind == Kind::Unreachable => Status::Failure,
             "ln" if to.kind == Kind::Unknown && !args.has("f force") && !world.screening() => Status::Unknown,
+            "cp" if args.has("s symbolic-link attributes-only") && to.kind == Kind::Missing => {
+                world.replace(&to, Node::Link(from.path))
+            }
             "ln" if args.has("s symbolic") => {
                 let to = self.back_up(world, to);
                 world.replace(&to, Node::Link(if args.has("r relative") { from.path } else { source.as_str().into() }))
@@ -138,11 +141,13 @@ impl Transfer<'_> {
     }
 
     fn back_up(&self, world: &mut World, to: Place) -> Place {
-        if !self.args.has("b backup") || to.kind != Kind::File {
+        let method = self.args.value("backup").map_or("", Word::as_str);
+        if !self.args.has("b backup") || matches!(method, "none" | "off") || to.kind != Kind::File {
             return to;
         }
-        let suffix = format!("~{}", world.fresh_name());
-        let backup = world.at(&to.path.with_added_extension(suffix), Links::Keep);
+        let numbered = matches!(method, "numbered" | "t").then(|| format!(".~{}~", world.fresh_name()));
+        let suffix = numbered.as_deref().unwrap_or(self.args.value("S suffix").map_or("~", Word::as_str));
+        let backup = world.find(&self.call.process, &(to.word().0 + suffix), Links::Keep);
         world.rename(&to, &backup);
         world.at(&to.path, Links::Keep)
     }

@@ -41,7 +41,17 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         }
         _ => {
             let (_, valued, own_operands) = WRAPPERS.iter().find(|(name, ..)| *name == program)?;
-            Some(unwrap(world, call, &Args::parse_leading(call.args(), valued), *own_operands))
+            let args = Args::parse_leading(call.args(), valued);
+            if let Some(name) = args.value("o output").filter(|_| matches!(program, "time" | "strace")) {
+                let report = world.find(&call.process, name, Links::Follow);
+                if args.has("a append") {
+                    world.append(&report, Content::unknown())
+                } else {
+                    world.write(&report, Content::unknown())
+                };
+            }
+            let outcome = unwrap(world, call, &args, *own_operands);
+            Some(Outcome { read_only: outcome.read_only && !matches!(program, "flock" | "nohup"), ..outcome })
         }
     }
 }
@@ -49,7 +59,9 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
 fn unwrap(world: &mut World, call: &Invocation, args: &Args, own_operands: usize) -> Outcome {
     let mut inner = call.with_words(args.operands.iter().skip(own_operands).cloned().collect());
     if call.words[0].ends_with("env") {
-        if args.has("i ignore-environment") {
+        let lone_dash = inner.words.first().is_some_and(|word| word.as_str() == "-");
+        inner.words.drain(..usize::from(lone_dash));
+        if lone_dash || args.has("i ignore-environment") {
             inner.process.env = Default::default();
         }
         args.values("u unset").for_each(|name| inner.process.env.unset(name));

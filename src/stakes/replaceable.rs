@@ -1,13 +1,17 @@
 //! Tells scratch and regenerable content from work. A name alone proves nothing: it takes a marker, or git's word
 //! that the file is neither tracked nor new work.
 
+use std::collections::HashMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use parking_lot::Mutex;
+
 use super::Standing;
 use crate::config::{Fields, Settings};
+use crate::git::Tracked;
 use crate::paths;
 use crate::shell::Process;
 
@@ -82,8 +86,12 @@ const MANIFESTS: &[&str] = &[
     "build.gradle.kts",
     "CMakeLists.txt",
     "go.mod",
+    "Makefile",
+    "composer.json",
     "pubspec.yaml",
 ];
+/// How far above a package of a monorepo its manifest may be.
+const MAX_PACKAGE_DEPTH: usize = 3;
 /// Databases, dumps, documents, keys and trained models: work, even among build output.
 const WORK_EXTENSIONS: &[&str] = &[
     "db",
@@ -170,6 +178,9 @@ pub struct Replaceable<'a> {
     workspace: PathBuf,
     home: PathBuf,
     scratch: Vec<PathBuf>,
+    tracked: Mutex<Tracked>,
+    /// Whether each folder asked about holds a manifest.
+    projects: Mutex<HashMap<PathBuf, bool>>,
 }
 
 impl<'a> Replaceable<'a> {
@@ -182,7 +193,14 @@ impl<'a> Replaceable<'a> {
         let mut scratch: Vec<PathBuf> = temp_dirs.map(|dir| paths::real(&dir)).collect();
         scratch.push(workspace.join(&settings.cleanup_dir));
         scratch.retain(|dir| !workspace.starts_with(dir) && !home.starts_with(dir));
-        Self { overrides: &settings.overrides, workspace, home, scratch }
+        Self {
+            overrides: &settings.overrides,
+            workspace,
+            home,
+            scratch,
+            tracked: Mutex::default(),
+            projects: Mutex::default(),
+        }
     }
 
     /// Whether `dir` is scratch or a dependency or cache tree, which is never walked.
@@ -225,9 +243,7 @@ impl<'a> Replaceable<'a> {
                 .iter()
                 .filter_map(|name| name.rsplit_once('.'))
                 .any(|(_, end)| WORK_EXTENSIONS.contains(&end));
-        let is_output = |dir: &Path| {
-            OUTPUT_FOLDERS.contains(&lower_name(dir).as_str()) && (standing == Standing::Ignored || is_built(dir))
-        };
+        let is_output = |dir: &Path| OUTPUT_FOLDERS.contains(&lower_name(dir).as_str()) && self.is_built(dir, standing);
         standing != Standing::Untracked && !is_work && (unpacked.ends_with(".log") || folders().any(is_output))
     }
 
@@ -237,13 +253,37 @@ impl<'a> Replaceable<'a> {
         }
         let name = lower_name(dir);
         let manifests = TREES_BY_MANIFEST.iter().find(|(tree, _)| *tree == name).map_or(&[][..], |(_, files)| files);
+        let has_marker = || {
+            manifests.iter().any(|manifest| dir.with_file_name(manifest).exists())
+                || (name == "node_modules" && holds_packages(dir))
+                || (MARKERS_INSIDE.iter().any(|marker| dir.join(marker).exists()) && !dir.join(".git").exists())
+        };
         self.scratch.iter().any(|scratch| scratch == dir)
             || dir.strip_prefix(&self.home).is_ok_and(|below| HOME_CACHES.iter().any(|cache| below == Path::new(cache)))
             || self.matches(&self.overrides.regenerable, dir)
-            || manifests.iter().any(|manifest| dir.with_file_name(manifest).exists())
-            || (name == "node_modules" && holds_packages(dir))
-            // `python -m venv .` leaves its marker among a project's own files.
-            || (MARKERS_INSIDE.iter().any(|marker| dir.join(marker).exists()) && !dir.join(".git").exists())
+            // `python -m venv src` leaves its marker among sources, and people patch committed dependencies.
+            || (has_marker() && !self.tracked.lock().contains(dir))
+    }
+
+    /// People keep their own files under some output names, so those take more than the others.
+    fn is_built(&self, dir: &Path, standing: Standing) -> bool {
+        let ambiguous = matches!(lower_name(dir).as_str(), "bin" | "build" | "out" | "vendor");
+        let mut above = dir.ancestors().skip(1);
+        match (standing == Standing::Ignored, ambiguous) {
+            (true, false) => true,
+            (true, true) => above.take(MAX_PACKAGE_DEPTH).any(|dir| self.is_project(dir)),
+            (false, false) => above.next().is_some_and(|dir| self.is_project(dir)),
+            (false, true) => dir.join("CMakeCache.txt").exists(),
+        }
+    }
+
+    fn is_project(&self, dir: &Path) -> bool {
+        let is_manifest = |entry: fs::DirEntry| {
+            let name = entry.file_name().to_string_lossy().into_owned();
+            MANIFESTS.contains(&name.as_str()) || name.ends_with("proj") || name.ends_with(".sln")
+        };
+        let look = || fs::read_dir(dir).is_ok_and(|entries| entries.flatten().any(is_manifest));
+        *self.projects.lock().entry(dir.to_owned()).or_insert_with(look)
     }
 
     /// Folders that hold the workspace or the home say nothing about what is in those.
@@ -264,13 +304,6 @@ impl<'a> Replaceable<'a> {
 
 fn lower_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
-}
-
-/// Outside a repository it takes a manifest beside the folder, and a name that people do not keep sources under.
-fn is_built(dir: &Path) -> bool {
-    let ambiguous = matches!(lower_name(dir).as_str(), "bin" | "build" | "out" | "vendor");
-    dir.join("CMakeCache.txt").exists()
-        || (!ambiguous && MANIFESTS.iter().any(|name| dir.with_file_name(name).exists()))
 }
 
 fn holds_packages(dir: &Path) -> bool {

@@ -26,10 +26,7 @@ pub struct Wipe {
 
 pub(super) fn find(world: &mut World) -> Vec<Wipe> {
     let mut cleared = std::mem::take(&mut world.record.cleared);
-    let parents: std::collections::BTreeSet<PathBuf> =
-        world.record.removed.iter().filter_map(|path| Some(path.parent()?.to_owned())).collect();
-    cleared.extend(parents.into_iter().filter(|dir| world.swept_clean(dir)));
-
+    cleared.extend(world.swept_clean());
     if cleared.is_empty() {
         return Vec::new();
     }
@@ -38,7 +35,9 @@ pub(super) fn find(world: &mut World) -> Vec<Wipe> {
         (WipeKind::Home, paths::real(Path::new(world.request.process.home().as_str()))),
         (WipeKind::Workspace, paths::real(&world.request.workspace)),
     ];
-    protected.extend(crate::vault::known_stores(world.settings).into_iter().map(|store| (WipeKind::Vault, store)));
+    protected.extend(
+        crate::vault::known_stores(world.settings).into_iter().map(|store| (WipeKind::Vault, store.join("objects"))),
+    );
     let mut wipes: Vec<Wipe> = Vec::new();
     for path in cleared {
         let holds = |(_, folder): &&(WipeKind, PathBuf)| folder.starts_with(&path);

@@ -241,11 +241,33 @@ impl World<'_> {
         }
     }
 
-    /// Whether a sweep of `dir` ended with every visible entry of it removed.
-    pub fn swept_clean(&mut self, dir: &Path) -> bool {
-        let Some(listing) = self.swept.contains(dir).then(|| self.disk.list(dir)).flatten() else { return false };
+    /// The folders whose sweep ended with every visible file in them removed.
+    pub fn swept_clean(&mut self) -> Vec<PathBuf> {
+        let swept = std::mem::take(&mut self.swept);
+        swept.into_iter().filter(|dir| self.is_cleared(dir)).collect()
+    }
+
+    fn is_cleared(&mut self, dir: &Path) -> bool {
+        let touched = self.record.removed.range(dir.to_owned()..).next().is_some_and(|path| path.starts_with(dir));
+        let Some(listing) = touched.then(|| self.disk.list(dir)).flatten() else { return false };
         let mut visible = listing.iter().filter(|(name, _)| !name.as_encoded_bytes().starts_with(b".")).peekable();
-        visible.peek().is_some() && visible.all(|(name, _)| self.record.removed.contains(&dir.join(name)))
+        visible.peek().is_some() && visible.all(|(name, kind)| self.lost_every_file(dir.join(name), *kind))
+    }
+
+    fn lost_every_file(&mut self, path: PathBuf, kind: Kind) -> bool {
+        let mut pending = vec![(path, kind)];
+        while let Some((path, kind)) = pending.pop() {
+            match kind {
+                _ if self.record.removed.contains(&path) => {}
+                Kind::Dir => {
+                    let Some(listing) = self.disk.list(&path) else { return false };
+                    pending.extend(listing.iter().map(|(name, kind)| (path.join(name), *kind)));
+                }
+                Kind::Link => {}
+                _ => return false,
+            }
+        }
+        true
     }
 
     /// Notes that the checkpoint should hold `place`, wherever it is.

@@ -44,6 +44,11 @@ fn every_way_of_reaching_a_command_is_followed() {
         "f=notes/a.md; rm -r \"${f%/*}\"",
         "rm -r ${UNSET:-notes}",
         "rm -r {notes,missing}",
+        "rm -r notes\nif",
+        "env - rm --rec -- notes --help",
+        "f() { rm -r \"$1\"; }; export -f f; echo notes | xargs -n1 bash -c 'f \"$0\"'",
+        "trap 'rm -r notes' DEBUG; true",
+        "tar cf /dev/null --remove-files notes",
         "shopt -s extglob; rm -r !(草稿)",
         "echo 'rm -r notes' > x.sh && chmod +x x.sh && ./x.sh",
         "cd notes\r\nrm -f a.md \\\r\n  b.txt\r\n",
@@ -108,6 +113,7 @@ fn a_wipe_is_found_in_any_statement_and_by_any_spelling() {
     assert_eq!(wipes(&project, "git add -A\ngit commit -m x\nrm -rf ~ 2>/dev/null"), [WipeKind::Home]);
     assert_eq!(wipes(&project, "cd ..; rm -rf ./*"), [WipeKind::Home]);
     assert_eq!(wipes(&project, "find ~ -type f -delete"), [WipeKind::Home]);
+    assert_eq!(wipes(&project, "find ~ -type f -print0 | xargs -0 rm"), [WipeKind::Home]);
     assert_eq!(wipes(&project, "rm -rf \"./$UNSET\"/*"), [WipeKind::Workspace]);
     assert_eq!(wipes(&project, "mv ../project ../old && rm -rf ../old"), [WipeKind::Workspace]);
     assert_eq!(wipes(&project, "cp -r . ../copy && rm -rf ../copy notes 草稿 empty"), []);
@@ -145,9 +151,19 @@ fn only_what_cannot_write_is_proven_read_only() {
     ] {
         assert!(project.analyse(command).read_only, "{command}");
     }
-    for command in
-        ["./tool", "ls > list", "echo $(make)", "sort -o out in", "find . -exec tool {} +", "sed 'w out' in", "touch x"]
-    {
+    for command in [
+        "./tool",
+        "ls > list",
+        "echo $(make)",
+        "sort -o out in",
+        "find . -exec tool {} +",
+        "sed 'w out' in",
+        "touch x",
+        "git log --output=x",
+        "/usr/bin/time -o x ls",
+        "sed '1e date' in",
+        "echo 1<>x",
+    ] {
         assert!(!project.analyse(command).read_only, "{command}");
     }
 }

@@ -45,6 +45,8 @@ fn effects_apply_in_order() {
     project.assert_loses("tar cf all.tar --exclude=c dir && rm -r dir", &["dir/c"]);
     project.assert_loses("sort list > list", &["list"]);
     project.assert_loses("mv a new; mv b new", &["a"]);
+    project.assert_loses("cp -s a alias && rm a", &["a"]);
+    project.assert_loses("mv --backup=none b a", &["a"]);
 }
 
 #[test]

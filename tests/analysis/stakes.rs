@@ -41,3 +41,24 @@ fn users_can_add_globs_both_ways() {
     project.settings = Settings::read_in(project.settings.data_dir.clone(), &config).config;
     project.assert_loses("rm -rf node_modules renders", &["node_modules/patched/fix.js"]);
 }
+
+#[test]
+fn a_marker_does_not_hide_what_git_tracks() {
+    let project = Fixture::new(&["api/main.py"]);
+    for command in ["init", "add -A", "commit -m start"] {
+        project.git(command);
+    }
+    project.write("api/pyvenv.cfg", "");
+    project.write("api/main.py", "new work");
+    project.assert_loses("git reset --hard", &["api/main.py"]);
+}
+
+#[test]
+fn an_ignored_folder_named_out_is_output_only_where_something_builds() {
+    let project = Fixture::new(&["out/results.json"]);
+    project.write(".gitignore", "out/\n");
+    project.git("init");
+    project.assert_loses("rm -rf out", &["out/results.json"]);
+    project.write("package.json", "{}");
+    project.assert_safe("rm -rf out");
+}

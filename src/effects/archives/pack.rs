@@ -43,7 +43,7 @@ impl Members {
             let archive = world.find(&call.process, name, Links::Follow);
             if adds { world.append(&archive, content.clone()) } else { world.write(&archive, content.clone()) }
         });
-        if removes && stored != Status::Failure {
+        if removes && world.may_look() && stored != Status::Failure {
             for (_, place) in self.places.iter().filter(|(_, place)| place.kind != Kind::Unknown) {
                 world.remove(place);
             }

@@ -67,7 +67,7 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         other => matches!(other, Expression::Run { .. }),
     });
     let removes = has(&["-delete"])
-        || leaves.iter().any(|leaf| matches!(leaf, Expression::Run { words, .. } if words[0].as_str() == "rm"));
+        || leaves.iter().any(|leaf| matches!(leaf, Expression::Run { words, .. } if matches!(words[0].as_str(), "rm" | "shred" | "unlink")));
     for start in if starts.is_empty() { vec![".".into()] } else { starts.to_vec() } {
         let place =
             world.find(&call.process, &start, if search.follows || flag("-H") { Links::Follow } else { Links::Keep });

@@ -115,6 +115,11 @@ fn follow(
     args: &Args,
 ) -> Outcome {
     let class = (command.class)(args);
+    // Every command that can show a diff takes `--output`.
+    if let Some(name) = args.value("output").filter(|_| matches!(class, Class::Reads)) {
+        let file = world.find(&globals.process, name, Links::Follow);
+        world.write(&file, Content::unknown());
+    }
     if let Some(kind) = class.effect() {
         world.note_effect(kind, format!("{} {}", command.name, Word::join(&args.operands, " ")).trim_end());
     }

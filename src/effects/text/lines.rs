@@ -21,7 +21,12 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Outcom
     if let Some(first) = words.first_mut().filter(|first| is_count(first)) {
         first.0.insert(1, 'n');
     }
-    let args = Args::parse(&words, valued);
+    // The sort of Windows spells its output option with a slash.
+    words
+        .iter_mut()
+        .filter(|word| program == "sort" && word.eq_ignore_ascii_case("/o"))
+        .for_each(|word| *word = "-o".into());
+    let args = Args::parse(&words, valued).completing("output");
     let (names, saved_as) = match (program, &args.operands[..]) {
         ("tr", _) => (&[][..], None),
         ("uniq", [_, output]) => (&args.operands[..1], Some(output)),

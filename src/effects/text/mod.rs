@@ -15,7 +15,7 @@ use crate::world::{Content, DoubtKind, Kind, Links, World};
 
 /// They pass on all that they read, in some form that we do not work out.
 const CONVERTERS: &[&str] =
-    &["zcat", "nl", "fmt", "fold", "column", "expand", "rev", "paste", "iconv", "jq", "envsubst", "xxd"];
+    &["zcat", "nl", "fmt", "fold", "column", "expand", "rev", "paste", "iconv", "jq", "envsubst", "shuf", "xxd"];
 const FILTERS: &[&str] = &[
     "cat", "tac", "head", "tail", "sort", "uniq", "cut", "tr", "wc", "grep", "egrep", "fgrep", "sed", "awk", "gawk",
     "base64",
@@ -49,12 +49,16 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         )),
         _ if FILTERS.contains(&program) => lines::run(world, program, call),
         _ if CONVERTERS.contains(&program) => {
-            let args = Args::parse(call.args(), if program == "iconv" { "f t o output" } else { "" });
+            let args = Args::parse(call.args(), if matches!(program, "iconv" | "shuf") { "f t o output" } else { "" });
             let names = &args.operands[usize::from(program == "jq").min(args.operands.len())..];
             let converted = Content::carrying(input(world, call, names).0.carries);
-            let outcome = deliver(world, call, args.value("o output"), converted, Status::Unknown);
-            // xxd takes its output file as an operand.
-            Outcome { read_only: program != "xxd" || args.operands.len() < 2, ..outcome }
+            deliver(
+                world,
+                call,
+                args.value("o output").or(args.operands.get(1).filter(|_| program == "xxd")),
+                converted,
+                Status::Unknown,
+            )
         }
         _ => return None,
     })

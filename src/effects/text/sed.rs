@@ -85,14 +85,10 @@ pub(super) fn run(world: &mut World, call: &Invocation) -> Outcome {
 
 /// Whether the script could hold a `w` or `e` command or flag.
 fn may_write(script: &Word) -> bool {
-    let at_end = |command: &str| {
-        command.trim_end().trim_end_matches(['g', 'p', 'i', 'I']).ends_with(['e', '/'])
-            && command.trim_end().contains("/e")
+    let is_harmless = |text: &str| {
+        !text.contains(['w', 'W', 'e']) || [false, true].iter().any(|extended| parse(text, *extended).is_some())
     };
-    !script.is_known()
-        || script.contains("w ")
-        || script.contains("W ")
-        || script.split([';', '\n']).any(|command| command.trim_start().starts_with('e') || at_end(command))
+    !script.known().is_some_and(is_harmless)
 }
 
 /// The text up to the next unescaped `delimiter`, and what follows it.

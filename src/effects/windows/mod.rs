@@ -10,7 +10,7 @@ pub use files::{System, Wildcard, remove_through_links, remove_tree, unknown_in}
 
 use crate::effects;
 use crate::shell::{Invocation, Outcome, Word};
-use crate::world::{Content, World};
+use crate::world::{Content, DoubtKind, Links, World};
 
 const READ_ONLY: &[&str] =
     &["where", "findstr", "tasklist", "systeminfo", "driverquery", "getmac", "fc", "comp", "chcp", "ver", "vol"];
@@ -20,6 +20,7 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         "cmd" => shells::cmd(world, call, &command_line::join(call.args())),
         "pwsh" | "powershell" => shells::powershell(world, program, call),
         "wsl" => shells::wsl(world, call),
+        "forfiles" => for_files(world, call)?,
         "robocopy" => copy::robocopy(world, call),
         "xcopy" => copy::xcopy(world, call),
         _ if READ_ONLY.contains(&program) => {
@@ -29,6 +30,15 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         _ if is_batch_file(&call.words[0]) => return shells::batch_file(world, call, &command_line::join(call.args())),
         _ => return None,
     })
+}
+
+/// `forfiles` runs a command for each file that it picks. Which ones is not worked out.
+fn for_files(world: &mut World, call: &Invocation) -> Option<Outcome> {
+    let value = |switch: &str| call.args().iter().skip_while(|word| !word.eq_ignore_ascii_case(switch)).nth(1);
+    let removes = |word: &str| ["del", "erase", "rd", "rmdir"].iter().any(|name| word.eq_ignore_ascii_case(name));
+    value("/c").filter(|command| command.split_whitespace().any(removes))?;
+    let dir = world.find(&call.process, &value("/p").map_or(".".into(), |dir| dir.replace('\\', "/")), Links::Follow);
+    Some(Outcome::quiet(world.doubt_place(&dir, DoubtKind::UnknownTree)))
 }
 
 /// Starts the program of `call` with `line` as its arguments. cmd and batch files read that line in their own way.

@@ -188,7 +188,9 @@ impl Bash<'_, '_> {
         let Some((action, signals)) = operands.split_first() else { return Status::Success };
         if signals.iter().any(|signal| signal.eq_ignore_ascii_case("EXIT") || signal.as_str() == "0") {
             self.state.exit_trap = (action.as_str() != "-").then(|| action.clone());
-        } else if signals.iter().any(|signal| signal.as_str() == "ERR") && action.as_str() != "-" {
+        } else if signals.iter().any(|signal| matches!(signal.as_str(), "ERR" | "DEBUG" | "RETURN"))
+            && action.as_str() != "-"
+        {
             // Any unread program may fail, so the handler counts as run.
             let earlier = self.state.exit_trap.take().unwrap_or_default();
             self.state.exit_trap = Some(Word::join([action, &earlier], "\n"));

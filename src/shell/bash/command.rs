@@ -61,8 +61,8 @@ impl Bash<'_, '_> {
         if self.stopped() {
             return Status::Failure;
         }
-        match self.state.functions.get(words[0].as_str()) {
-            Some(body) => self.call_function(body.clone(), words),
+        match self.function(&words[0]) {
+            Some(body) => self.call_function(body, words),
             None => self.call_program(words),
         }
     }

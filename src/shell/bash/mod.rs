@@ -23,6 +23,9 @@ use state::State;
 use super::{Outcome, Output, Process, Script, Status, Word};
 use crate::world::{Content, DoubtKind, MAX_NESTING, World};
 
+/// How much text may be parsed again in search of the lines ahead of a syntax error.
+const MAX_RETRIED_BYTES: usize = 4 << 20;
+
 /// Why the statements after the current one are skipped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Jump {
@@ -81,6 +84,16 @@ impl Bash<'_, '_> {
         match Program::parse(text, offset) {
             Ok(program) => self.run_program(Rc::new(program)),
             Err((kind, reason)) => {
+                // bash runs each line before it reads the next, so those ahead of a syntax error do run.
+                let ends = text.rmatch_indices('\n').take(if kind == DoubtKind::Unparsed {
+                    MAX_RETRIED_BYTES / text.len()
+                } else {
+                    0
+                });
+                if let Some(head) = ends.filter_map(|(end, _)| Program::parse(&text[..end], offset).ok()).next() {
+                    self.run_program(Rc::new(head));
+                }
+
                 self.world.begin_statement(text, offset..offset + text.len());
                 self.world.doubt(kind, reason);
                 Status::Unknown

@@ -73,6 +73,9 @@ impl Bash<'_, '_> {
         let [name] = <[Word; 1]>::try_from(self.expand(target)).ok().filter(|_| !self.stopped())?;
         if operator.starts_with('<') {
             let file = self.world.find(&self.state.process, &name, Links::Follow);
+            if operator == "<>" {
+                self.world.append(&file, Content::unknown());
+            }
             if descriptor <= 0 {
                 streams.stdin =
                     Some(if name.as_str() == "/dev/null" { Content::default() } else { self.world.read(&file) });

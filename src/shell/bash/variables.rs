@@ -5,10 +5,12 @@ use std::rc::Rc;
 use rable::{Node, NodeKind};
 
 use super::expand::raw;
+use super::program::Program;
 use super::{Bash, lexer};
 use crate::effects::Args;
 use crate::shell::{HOLE, Status, Word};
 
+const EXPORTED_FUNCTION: &str = "BASH_FUNC_";
 const MAX_ARRAY_LENGTH: usize = 200_000;
 
 impl Bash<'_, '_> {
@@ -60,12 +62,21 @@ impl Bash<'_, '_> {
 
     /// `export`, `local`, `declare` and their kin, whose operands are assignments before they are words.
     pub(super) fn declare(&mut self, builtin: &str, operands: &[Node]) -> Status {
-        let exports =
-            builtin == "export" || operands.iter().map(raw).any(|flag| flag.starts_with('-') && flag.contains('x'));
+        let has_flag = |letter| operands.iter().map(raw).any(|flag| flag.starts_with('-') && flag.contains(letter));
+        if has_flag('f') {
+            return self.export_functions(operands);
+        }
+        let exports = builtin == "export" || has_flag('x');
         for operand in operands.iter().map(raw).filter(|operand| !operand.starts_with(['-', '+'])) {
             let (name, rest) = operand.split_at(lexer::name_length(operand));
             if !name.is_empty() && rest.starts_with(['=', '+', '[']) {
-                self.declare_one(builtin, name, exports, |bash| bash.assign(operand));
+                self.declare_one(builtin, name, exports, |bash| {
+                    bash.assign(operand);
+                    // A reference to another variable is not followed.
+                    if has_flag('n') {
+                        bash.state.set(name, vec![Word::unknown()]);
+                    }
+                });
                 continue;
             }
             for word in self.expand(operand) {
@@ -80,6 +91,25 @@ impl Bash<'_, '_> {
             }
         }
         Status::Success
+    }
+
+    /// bash hands functions to its children as variables, and so do we.
+    fn export_functions(&mut self, names: &[Node]) -> Status {
+        for name in names.iter().map(raw) {
+            if let Some(body) = self.state.functions.get(name) {
+                self.state.process.env.set(&format!("{EXPORTED_FUNCTION}{name}"), body.text.as_str().into());
+            }
+        }
+        Status::Success
+    }
+
+    /// The body of a function that this shell defined or inherited.
+    pub(super) fn function(&self, name: &str) -> Option<Rc<Program>> {
+        let inherited = || {
+            let text = self.state.process.env.get(&format!("{EXPORTED_FUNCTION}{name}")).filter(Word::is_known)?;
+            Some(Rc::new(Program::parse(&text, 0).ok()?))
+        };
+        self.state.functions.get(name).cloned().or_else(inherited)
     }
 
     fn declare_one(&mut self, builtin: &str, name: &str, exports: bool, assign: impl FnOnce(&mut Self)) {
