@@ -1,6 +1,6 @@
 // The row `safekeep`: shared settings, the vault and the web pages.
 
-import { setLanguage } from './plugins/messages.js'
+import { causeOf, setLanguage } from './plugins/messages.js'
 import { notify } from './plugins/notices.js'
 import { configSchema, defineRow } from './plugins/row.js'
 import { mountVault } from './plugins/vault/index.js'
@@ -15,7 +15,8 @@ const start = defineRow(name, async (ctx, native, config, written) => {
   setLanguage(config.language)
   for (const notice of native.applySettings(config)) notify(ctx, notice)
   mountVault(ctx, native)
-  await native.saveSettings(written)
+  // Only the command line needs this, so a full disk must not turn the vault off.
+  await native.saveSettings(written).catch((error) => ctx.logger.warn(`safekeep: ${causeOf(error)}`))
 })
 
 /**
