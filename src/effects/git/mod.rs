@@ -18,7 +18,7 @@ use state::{Config, Found, Id, Source, Survey, config_key};
 use super::Args;
 use crate::messages::one_line;
 use crate::shell::{self, Invocation, Outcome, Output, Process, Script, Shell, Word};
-use crate::world::{DoubtKind, EffectKind, Links, World};
+use crate::world::{Content, DoubtKind, EffectKind, Links, World};
 
 /// Git takes any unambiguous beginning of a long option. These are the ones that decide whether anything is lost.
 const DECISIVE_OPTIONS: [&str; 7] = ["hard", "force", "delete", "mirror", "dry-run", "discard-changes", "abort"];
