@@ -2,7 +2,7 @@
 // and answers with what the process held after each.
 
 import { randomUUID } from 'node:crypto'
-import { readdirSync, writeFileSync } from 'node:fs'
+import { readdirSync, renameSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 export const inject = ['agentDefaultModel', 'agents', 'commands']
@@ -33,7 +33,9 @@ export function apply(ctx, { patchFile, patches }) {
     const samples = []
     for (const patch of patches) {
       await Promise.all([work(), work()])
-      writeFileSync(patchFile, JSON.stringify(patch))
+      // DSH can miss a file that is emptied and written again at once.
+      writeFileSync(`${patchFile}.new`, JSON.stringify(patch))
+      renameSync(`${patchFile}.new`, patchFile)
       await sleep(RELOAD_MS)
       globalThis.gc()
       const { rss, heapUsed } = process.memoryUsage()
