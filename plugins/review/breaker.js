@@ -1,5 +1,6 @@
 // Runs a call under the deletion breaker: abort, ask, and then run it again or give back.
 
+import { setTimeout as sleep } from 'node:timers/promises'
 import { askPerson, killJob, noticeMessage, observeFiles, placeOf, runToolAgain } from '../host.js'
 import { jobEnded, jobOf, runCall, tell } from './calls.js'
 import { unwatched, unwatchedIn, Watcher } from './watchers.js'
@@ -65,7 +66,7 @@ export function runGuarded(guard, next) {
     let aborted = false
     const run = async (/** @type {boolean} */ mayWrite) => {
       const watcher = mayWrite ? await arm(guard).catch(onFault) : undefined
-      if (!watcher) return call.native.approved ? unwatchedIn(call.workspace, next) : next()
+      if (!watcher) return call.native.approved ? runAgreed(call, next) : next()
       const { result, tripped } = await runWatched(guard, watcher, next)
       const jobId = jobOf(result)
       if (jobId) {
@@ -74,8 +75,9 @@ export function runGuarded(guard, next) {
       }
       watcher.stop()
       aborted = tripped && result.isError
+      const abortMoment = call.persistent ? 'reset' : 'aborted'
       if (tripped || (await watcher.look().catch(onFault)))
-        deletion = await watcher.breaker.trip(aborted ? 'aborted' : 'finished').catch(onFault)
+        deletion = await watcher.breaker.trip(aborted ? abortMoment : 'finished').catch(onFault)
       return result
     }
     const result = await runCall(call, run, onFault)
@@ -123,7 +125,7 @@ async function settle({ ctx, call }, deletion, from) {
   const outcome = ask ? await askPerson(ctx, { agent: call.agent, name: call.exec.name, ...from }, ask) : 'unavailable'
   const { text, changed } = await deletion.conclude(outcome)
   await observeFiles(ctx, call.exec, changed)
-  return { allowed: outcome === 'allowed-once', text }
+  return { allowed: outcome === 'allowed-once', gaveBack: changed.length > 0, text }
 }
 
 /**
@@ -134,12 +136,14 @@ async function settle({ ctx, call }, deletion, from) {
  */
 async function settleCall(guard, deletion, aborted) {
   const { call } = guard
-  const { allowed, text } = await settle(guard, deletion, { callId: call.exec.callId, signal: call.exec.signal })
+  const { callId, signal } = call.exec
+  const { allowed, gaveBack, text } = await settle(guard, deletion, { callId, signal })
   // The report says what has become of the loss, so the receipt's line would be out of date.
-  if (!allowed) call.notes = []
-  if (!aborted || allowed || call.outer) tell(call, text)
+  if (gaveBack) call.notes = []
+  const runsAgain = aborted && allowed && !call.persistent
+  if (!aborted || runsAgain || call.outer) tell(call, text)
   if (!aborted) return undefined
-  if (allowed) return rerun(guard, call.exec.signal)
+  if (runsAgain) return rerun(guard, signal)
   return {
     isError: true,
     error: { message: text, info: ABORT_INFO },
@@ -152,7 +156,21 @@ async function settleCall(guard, deletion, aborted) {
  * @param {AbortSignal} signal
  */
 const rerun = ({ ctx, call, onFault }, signal) =>
-  unwatchedIn(call.workspace, () => runCall(call, () => runToolAgain(ctx, call.exec, signal), onFault))
+  runAgreed(call, () => runCall(call, () => runToolAgain(ctx, call.exec, signal), onFault))
+
+/**
+ * Runs a call that may delete what it likes. Other breakers look away until it ends, or its job's first minute does.
+ * @param {Call} call
+ * @param {() => Promise<ToolResult>} run
+ */
+const runAgreed = (call, run) =>
+  unwatchedIn(call.workspace, async () => {
+    const result = await run()
+    const jobId = jobOf(result)
+    const minute = () => sleep(JOB_ABORT_WINDOW_MS, undefined, { ref: false })
+    if (jobId) unwatchedIn(call.workspace, () => Promise.race([jobEnded(jobId), minute()]))
+    return result
+  })
 
 /**
  * @param {Guard} guard

@@ -15,6 +15,7 @@ import { isRunning } from '../row.js'
  * @property {Agent} agent
  * @property {string} workspace
  * @property {string} cwd where the session stood
+ * @property {boolean} persistent whether its shell lives from call to call
  * @property {Call} [outer] the `run_code` call that it is made from
  * @property {string[]} [notes] lines for the end of the tool result, until that is sent
  * @property {Promise<void>} [recorded] set once it has begun; settles when it has ended and has its receipt
@@ -109,7 +110,10 @@ export function callOf(ctx, native, exec, describe) {
   const input = { ...launch, caller, cwd, tool, arguments: Object.fromEntries(texts), hasVault: isRunning('safekeep') }
   const described = describe(input, persistent ? shellOf(native, agent, tool) : undefined)
   const outer = runningByToken.get(exec.parent)
-  calls.set(exec, described ? { native: described, exec, agent, workspace, cwd, outer, notes: [] } : undefined)
+  calls.set(
+    exec,
+    described ? { native: described, exec, agent, workspace, cwd, persistent, outer, notes: [] } : undefined,
+  )
   return calls.get(exec)
 }
 

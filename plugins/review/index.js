@@ -21,6 +21,12 @@ const REVERSIBLE_TOOLS = ['fsx_delete', 'fsx_move']
 const SELF_GUARDED_TOOLS = [...REVERSIBLE_TOOLS, 'safekeep_undo']
 const SAVE_COUNTERS_MS = 5000
 
+/**
+ * Outlives the row, which may be applied anew while a call waits for the person.
+ * @type {WeakMap<Execution, { call: Call, acts: boolean }>}
+ */
+const seen = new WeakMap()
+
 export const name = 'destructive-command-review'
 export const inject = ['tools']
 export const Config = configSchema((native) => native.reviewSchema())
@@ -58,9 +64,6 @@ function listen(ctx, native, reviewer) {
   registerCommand(ctx, { name: 'allow', hint: '[ID]', description: reviewer.options.allowDescription }, (input) =>
     native.allowCommand(rootSession(ctx, input.agent.session).id, input.rawInput),
   )
-
-  /** @type {WeakMap<Execution, { call: Call, acts: boolean }>} */
-  const seen = new WeakMap()
 
   /** A fault of ours lets the call through. */
   const logFault = (/** @type {string} */ tag, /** @type {Execution} */ exec) => (/** @type {unknown} */ error) => {

@@ -7,11 +7,13 @@ import { setTimeout as sleep } from 'node:timers/promises'
 
 /** @type {Set<Watcher>} */
 const armed = new Set()
+/**
+ * One for each piece of work that is now deleting what it likes, with a consent or a breaker of its own.
+ * @type {Set<{ isChosen: (call: Call) => boolean }>}
+ */
+const holds = new Set()
 
 export class Watcher {
-  /** How many other calls are now deleting what they like, with a consent or a breaker of their own. */
-  holds = 0
-
   /**
    * @param {Call} call
    * @param {Breaker} breaker
@@ -24,7 +26,7 @@ export class Watcher {
   }
 
   async start() {
-    await Promise.all([...armed].map((other) => other.breaker.expect(this.breaker)))
+    await Promise.all([...armed].flatMap(({ breaker }) => [breaker.expect(this.breaker), this.breaker.expect(breaker)]))
     armed.add(this)
   }
 
@@ -39,7 +41,8 @@ export class Watcher {
 
   /** Whether the deletions have reached the threshold. */
   look() {
-    return this.holds > 0 ? this.breaker.overlook() : this.breaker.poll()
+    const isHeld = [...holds].some(({ isChosen }) => isChosen(this.call))
+    return isHeld ? this.breaker.overlook() : this.breaker.poll()
   }
 
   /**
@@ -62,14 +65,15 @@ export class Watcher {
  * @returns {Promise<T>}
  */
 export async function unwatched(isChosen, work) {
-  const held = [...armed].filter(({ call }) => isChosen(call))
-  await Promise.allSettled(held.map((watcher) => watcher.look()))
-  for (const watcher of held) watcher.holds += 1
+  const lookAll = () => Promise.allSettled([...armed].filter(({ call }) => isChosen(call)).map((one) => one.look()))
+  const hold = { isChosen }
+  await lookAll()
+  holds.add(hold)
   try {
     return await work()
   } finally {
-    await Promise.allSettled(held.map((watcher) => watcher.look()))
-    for (const watcher of held) watcher.holds -= 1
+    await lookAll()
+    holds.delete(hold)
   }
 }
 

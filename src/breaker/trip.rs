@@ -15,6 +15,8 @@ const LISTED_FOLDERS: usize = 4;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Moment {
     Aborted,
+    /// Aborted in a persistent shell, which that resets. The same text would now mean other files, so it is not rerun.
+    Reset,
     /// It ended before it could be stopped.
     Finished,
     /// A background job past its first minute, which is left running.
@@ -58,7 +60,7 @@ impl Trip {
         reviewer.trace("guard-ask", || format!("{answer:?}"));
         TALLY.count(|counters| {
             counters.asked += u64::from(answer != Answer::Unavailable);
-            counters.stopped += u64::from(self.moment == Moment::Aborted && answer != Answer::AllowedOnce);
+            counters.stopped += u64::from(self.stays_stopped(answer));
         });
         if answer == Answer::AllowedOnce {
             reviewer.record(&Entry { answer: Some(answer), ..self.entry(reviewer, call, Action::Resume) });
@@ -71,7 +73,8 @@ impl Trip {
         let opening = match self.moment {
             Moment::Aborted => text!(breaker::ask_rerun, headline = headline),
             Moment::Finished if on_refusal.is_some() => text!(breaker::ask_keep, headline = headline),
-            Moment::Finished | Moment::Running => return None,
+            Moment::Reset if on_refusal.is_some() => text!(breaker::ask_keep_reset, headline = headline),
+            Moment::Reset | Moment::Finished | Moment::Running => return None,
         };
         let closing = on_refusal.unwrap_or_else(|| text!(breaker::nothing_returns));
         Some(paragraph([opening].into_iter().chain(bullets(self.places.clone())).chain([closing])))
@@ -81,6 +84,9 @@ impl Trip {
     pub fn report(&self, answer: Answer, aftermath: Option<Text>) -> Text {
         let headline = self.headline();
         let opening = match (self.moment, answer) {
+            (Moment::Reset, Answer::AllowedOnce) => return text!(breaker::was_kept_reset, headline = headline),
+            (Moment::Reset, Answer::Rejected) => text!(breaker::reset_refused, headline = headline),
+            (Moment::Reset, _) => text!(breaker::reset_unasked, headline = headline),
             (Moment::Aborted, Answer::AllowedOnce) => return text!(breaker::was_rerun, headline = headline),
             (_, Answer::AllowedOnce) => return text!(breaker::was_kept, headline = headline),
             (Moment::Aborted, Answer::Rejected) => text!(breaker::abort_refused, headline = headline),
@@ -91,6 +97,10 @@ impl Trip {
         };
         let lines = [opening].into_iter().chain(bullets(self.places.clone())).chain(aftermath);
         paragraph(lines.chain([text!(breaker::advice)]))
+    }
+
+    fn stays_stopped(&self, answer: Answer) -> bool {
+        self.moment == Moment::Reset || (self.moment == Moment::Aborted && answer != Answer::AllowedOnce)
     }
 
     fn entry(&self, reviewer: &Reviewer, call: &Call, action: Action) -> Entry {

@@ -196,3 +196,15 @@ test('run_code is aborted for its own deletions, and not for those that a person
   assert.deepEqual([left(run), run.exists('c'), actions(run)], [[0, 12], false, ['ask', 'abort']])
   assert.equal(audit(run)[1].tool, 'run_code')
 })
+
+test('a deletion approved as a background job does not trip the breaker of the next call', async (t) => {
+  const run = await runWatched(t, {
+    steps: [
+      bash(`${opaque('until [ -e go ]; do sleep 0.05; done')}; rm -r a b`, { run_in_background: true }),
+      bash(opaque('touch go; while [ -e b ]; do sleep 0.05; done')),
+    ],
+    reviewer: [SEVERE],
+    approvals: ['allowed-once'],
+  })
+  assert.deepEqual([left(run), actions(run)], [[0, 0], ['ask']])
+})

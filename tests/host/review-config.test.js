@@ -15,6 +15,7 @@ import {
   hostChange,
   many,
   opaque,
+  PERSISTENT_SHELL,
   readData,
   reviewRow,
   reviews,
@@ -22,6 +23,7 @@ import {
   SEVERE,
   THESIS,
   toldToAgent,
+  typed,
 } from '../review/support.js'
 
 const DENY_BY_FACTS = { judge: 'facts', onDestructive: 'deny' }
@@ -143,13 +145,11 @@ test('other shell tools are known by name or by pattern, whichever argument hold
 })
 
 test('a persistent shell’s directory and variables are followed from call to call', async (t) => {
-  const type = (command) => ({ tool: 'bash', args: { command } })
-  const stock = (name) => ({ id: name, name: `@deepseek-ai/dsh-${name}` })
   const run = await runReviewed(t, {
     files: THESIS,
-    rows: ['terminal', 'terminal-bash', 'tool-bash-persistent'].map(stock),
+    rows: PERSISTENT_SHELL,
     patch: [reviewRow(DENY_BY_FACTS), disabled('tool-bash')],
-    steps: ['cd thesis; export NAME=chapter1', 'rm $NAME.md', 'cd missing', 'rm -r chapter2.md'].map(type),
+    steps: ['cd thesis; export NAME=chapter1', 'rm $NAME.md', 'cd missing', 'rm -r chapter2.md'].map(typed),
   })
   assert.deepEqual(failures(run), [false, true, false, true])
   assert.ok(run.toolResults[1].text.includes(join(run.workspace, 'thesis/chapter1.md')))

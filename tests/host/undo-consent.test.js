@@ -8,9 +8,11 @@ import { bash } from '../driver/run-host.js'
 import {
   actions,
   dataFile,
+  disabled,
   holds,
   many,
   opaque,
+  PERSISTENT_SHELL,
   reviewRow,
   reviews,
   runReviewed,
@@ -18,6 +20,7 @@ import {
   safekeepRow,
   THESIS,
   toldToAgent,
+  typed,
 } from '../review/support.js'
 
 const BREAKER = reviewRow({ deletionThreshold: 10, guardIntervalMs: 50 })
@@ -143,4 +146,30 @@ test('a refusal points to fsx_delete, which deletes reversibly and trips no brea
   assert.match(run.toolResults[1].text, /用 fsx_delete 工具删除/)
   assert.doesNotMatch(run.toolResults[3].text, /data/)
   assert.deepEqual([actions(run), holds(run, DATA)], [['deny'], true])
+})
+
+test('a command aborted in a persistent shell is never run again, since that shell is now elsewhere', async (t) => {
+  const run = await runReviewed(t, {
+    files: { ...DATA, 'top.txt': 'work' },
+    rows: PERSISTENT_SHELL,
+    patch: [BREAKER, disabled('tool-bash')],
+    steps: ['cd data', opaque('rm *.txt; sleep 20')].map(typed),
+    approvals: ['allowed-once'],
+  })
+  assert.match(run.approvals[0].reason, /是否保留这次删除/)
+  assert.match(run.toolResults[1].text, /shell 已重置/)
+  assert.deepEqual([run.exists('data/f0.txt'), run.exists('top.txt')], [false, true])
+})
+
+test('the breaker says what did not come back, and what undo could not bring back', async (t) => {
+  const run = await runReviewed(t, {
+    files: { ...DATA, ...THESIS, ...many('raw', 12) },
+    patch: [BREAKER, safekeepRow({ vaultExclude: ['raw/f1*'] })],
+    steps: [bash(opaque(': > thesis/chapter1.md; rm -r data')), bash(opaque('rm -r raw'))],
+    approvals: ['rejected'],
+    inputs: ['/undo 1 --yes'],
+  })
+  assert.match(run.toolResults[0].text, /已全部恢复。\n.*还改动了.*\/undo 1 /)
+  assert.match(run.toolResults[1].text, /另外 3 个不在保险库里/)
+  assert.ok(holds(run, { ...DATA, ...THESIS }))
 })

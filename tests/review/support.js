@@ -80,3 +80,10 @@ export const hostChange = (change) => ({
   name: new URL('./host-changes.js', import.meta.url).href,
   config: { change },
 })
+
+/** The rows of DSH's persistent shell, which needs `tool-bash` disabled. */
+export const PERSISTENT_SHELL = ['terminal', 'terminal-bash', 'tool-bash-persistent'].map((id) => ({
+  id,
+  name: `@deepseek-ai/dsh-${id}`,
+}))
+export const typed = (command) => ({ tool: 'bash', args: { command } })

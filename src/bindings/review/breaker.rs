@@ -17,6 +17,8 @@ use crate::review::{self, Call};
 #[napi(string_enum = "lowercase")]
 pub enum TripMoment {
     Aborted,
+    /// Aborted in a persistent shell.
+    Reset,
     /// The command ended before it could be stopped.
     Finished,
     /// A background job is left running.
@@ -82,6 +84,7 @@ impl Breaker {
         let armed = self.0.clone();
         let moment = match moment {
             TripMoment::Aborted => Moment::Aborted,
+            TripMoment::Reset => Moment::Reset,
             TripMoment::Finished => Moment::Finished,
             TripMoment::Running => Moment::Running,
         };

@@ -112,7 +112,8 @@ impl Keeper {
             return vec![text!(undo::cover_off)];
         }
         let settings = &self.call.settings;
-        let stores = [Some(vault_dir(settings)), settings.vault.dir.clone()].into_iter().flatten();
+        let stores =
+            vault::known_stores(settings).into_iter().chain([vault_dir(settings)]).chain(settings.vault.dir.clone());
         if stores
             .map(|dir| crate::paths::real(&dir))
             .any(|dir| dir.ancestors().any(|dir| analysis.removed.contains(dir)))
@@ -159,18 +160,24 @@ impl Keeper {
         };
         let missing = count_missing(gone, applied.done.iter().map(|step| &step.path));
         let opening = if missing == 0 { text!(undo::gave_all) } else { text!(undo::gave_some, missing = missing) };
-        let text = paragraph([opening].into_iter().chain(wording::skips(&applied.skipped)));
+        let replaces = |plan: Plan| plan.steps.iter().any(|step| step.action == vault::Action::Replace && !step.git);
+        let has_more = vault.plan_undo(id, &Selection::default()).is_ok_and(replaces);
+        let rest = has_more.then(|| text!(undo::rest_changed, id = id));
+        let text = paragraph([opening].into_iter().chain(wording::skips(&applied.skipped)).chain(rest));
         Some(Outcome { text, ..Outcome::of(id, &self.call.workspace, &applied) })
     }
 
     /// How the files that the breaker found `gone` can be had back, when nobody has chosen that yet.
     pub fn way_back(&self, gone: &[PathBuf]) -> Option<Text> {
-        let id = match &*self.state.lock() {
-            State::Held(_, checkpoint) => return Some(text!(undo::way_back_later, id = checkpoint.id)),
-            State::Finished(_, receipt) => receipt.id,
-            _ => return None,
-        };
-        self.offer_back(gone).map(|_| text!(undo::way_back, id = id))
+        if let State::Held(_, checkpoint) = &*self.state.lock() {
+            return Some(text!(undo::way_back_later, id = checkpoint.id));
+        }
+        let (_, id, plan) = self.plan_giving_back()?;
+        Some(match count_missing(gone, plan.ok()?.steps.iter().map(|step| &step.path)) {
+            0 => text!(undo::way_back, id = id),
+            missing if missing == gone.len() => text!(undo::way_back_none),
+            missing => text!(undo::way_back_some, id = id, missing = missing),
+        })
     }
 
     fn plan_giving_back(&self) -> Option<(Arc<Vault>, Id, vault::Result<Plan>)> {
