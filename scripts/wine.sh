@@ -6,6 +6,7 @@
 #   scripts/wine.sh addon            only the smoke test
 #   scripts/wine.sh setup            only install the tools
 #
+# Wine has no git, so add `-- --skip git::` to leave out the tests that need it.
 # The tools and the build go in SAFEKEEP_WINE_DIR. The build links MinGW's C runtime, so it is not one to ship.
 set -euo pipefail
 

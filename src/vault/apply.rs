@@ -35,7 +35,7 @@ pub struct Applied {
 impl Vault {
     /// A path that has changed since the plan was made is left alone.
     pub fn apply(&self, plan: Plan, call: Call, progress: Progress) -> Result<Applied> {
-        let Plan { origin, workspace, steps, mut skipped } = plan;
+        let Plan { origin, workspace, steps, mut skipped, undoes } = plan;
         if steps.is_empty() {
             return Ok(Applied { skipped, ..Applied::default() });
         }
@@ -66,7 +66,11 @@ impl Vault {
         let done = steps.into_iter().filter(|step| !obstacles.contains_key(&step.path) && !stayed.contains(&step.path));
         let done = done.collect();
         skipped.extend(obstacles.into_iter().map(|(path, obstacle)| Skipped { path, obstacle }));
-        Ok(Applied { id: Some(self.finish(safety)?.id), done, skipped })
+        let id = self.finish(safety)?.id;
+        if skipped.iter().all(|skipped| matches!(skipped.obstacle, Obstacle::Uncovered(_))) {
+            index.sql().execute("UPDATE checkpoints SET undoes = ? WHERE id = ?", (undoes, id))?;
+        }
+        Ok(Applied { id: Some(id), done, skipped })
     }
 }
 

@@ -152,25 +152,20 @@ impl Vault {
     pub(super) fn begin(&self, subject: Subject, mut call: Call, progress: Progress) -> Result<Checkpoint> {
         call.command = call.command.map(|command| command.chars().take(MAX_COMMAND_CHARS).collect());
         let index = self.index()?;
-        let (mode, undoes) = match subject.origin {
-            Origin::Workspace | Origin::Paths => (Mode::Before, None),
-            Origin::Undo(id) => (Mode::Safety, Some(id)),
-            Origin::Restore(_) => (Mode::Safety, None),
-        };
+        let mode = if subject.origin.gives_back() { Mode::Safety } else { Mode::Before };
         if mode == Mode::Before {
             self.make_room(&index)?;
         }
         let began = index::now();
         let (captured, (id, running)) = self.capture(&index, &subject, mode, None, progress, |sql, new| {
             let insert = "INSERT INTO checkpoints
-                (workspace, began, session, family, turn, undoes, files, bytes, before, origin, call, uncovered)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                (workspace, began, session, family, turn, files, bytes, before, origin, call, uncovered)
+                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
             let (workspace, family) = (index::path_blob(&subject.workspace), call.root_session.as_ref());
             let (origin, described) = (index::json(&subject.origin), index::json(&call));
             let (files, bytes, uncovered) = (new.files as i64, new.bytes as i64, index::json(&new.uncovered));
             let (session, family, turn) = (&call.session, family.or(call.session.as_ref()), call.turn);
-            let row =
-                (workspace, began, session, family, turn, undoes, files, bytes, new.top, origin, described, uncovered);
+            let row = (workspace, began, session, family, turn, files, bytes, new.top, origin, described, uncovered);
             sql.execute(insert, row)?;
             let id = sql.last_insert_rowid() as Id;
             Ok((id, index::lock(&self.running_marker(id), File::try_lock, Duration::from_secs(1))?))
@@ -198,7 +193,7 @@ impl Vault {
         // If this is left behind, so are objects that the index has not counted.
         let unfinished = store.stage().and_then(|marker| File::create(&marker).map(|_| marker)).at(&store.0)?;
 
-        let giving_back = matches!(subject.origin, Origin::Undo(_) | Origin::Restore(_));
+        let giving_back = subject.origin.gives_back();
         let keeper = Keeper {
             quota_room: if giving_back { u64::MAX } else { limits.quota.saturating_sub(used_bytes(index)?) },
             disk_room: fs4::available_space(&store.0).map_or(u64::MAX, |free| free.saturating_sub(limits.min_free)),

@@ -1,7 +1,6 @@
 //! The vault's part of `doctor`.
 
 use std::fs::File;
-use std::io;
 
 use bytesize::ByteSize;
 use serde::Serialize;
@@ -55,7 +54,7 @@ fn corrupt_in_sample(store: &Store) -> usize {
         room.checked_sub(size).map(|left| room = left).is_some()
     };
     let is_corrupt = |entry: &walkdir::DirEntry| {
-        let digest = File::open(entry.path()).and_then(|file| store::copy_hashing(file, io::sink()));
+        let digest = store::hash_file(entry.path());
         digest.is_ok_and(|digest| entry.file_name() != hex::encode(digest).as_str())
     };
     fastrand::choose_multiple(objects, SAMPLE_OBJECTS).into_iter().filter(fits).filter(is_corrupt).count()

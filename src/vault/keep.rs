@@ -102,7 +102,7 @@ impl Keeper {
         if !self.has(&digest, stat.size) {
             self.reserve(stat.size)?;
             let staged = self.store.stage().map_err(write_failure)?;
-            let written = fs::write(&staged, bytes).and_then(|()| store::place(staged, &self.store.object(&digest)));
+            let written = fs::write(&staged, bytes).and_then(|()| self.store.place_object(staged, &digest));
             written.map_err(write_failure)?;
         }
         Ok(Body::Stored(digest))
@@ -114,10 +114,9 @@ impl Keeper {
         let copy = |stat: &mut Stat| {
             let staged = self.store.stage_copy(path).map_err(write_failure)?;
             confirm(&file, stat)?;
-            let hashed = File::open(&staged).and_then(|copy| store::copy_hashing(copy, io::sink()));
-            let digest = hashed.map_err(write_failure)?;
+            let digest = store::hash_file(&staged).map_err(write_failure)?;
             let new = !self.has(&digest, stat.size);
-            new.then(|| store::place(staged, &self.store.object(&digest))).transpose().map_err(write_failure)?;
+            new.then(|| self.store.place_object(staged, &digest)).transpose().map_err(write_failure)?;
             Ok((digest, new))
         };
         let copied = copy(stat);

@@ -38,6 +38,9 @@ pub struct Plan {
     /// Sorted by path.
     pub steps: Vec<Step>,
     pub skipped: Vec<Skipped>,
+    /// The receipt that it reverses, unless it was narrowed to some paths.
+    #[serde(skip)]
+    pub(super) undoes: Option<Id>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -160,7 +163,8 @@ impl Vault {
         let chosen = self.choose(&index, id, selection, &mut wishes)?;
         let planner = Planner { content: &content, selection, chosen: &chosen, forceful: selection.force };
         let (steps, skipped) = planner.plan(wishes, Some(&mut before))?;
-        Ok(Plan { origin: Origin::Undo(id), workspace: self.record(id)?.workspace, steps, skipped })
+        let undoes = chosen.is_empty().then_some(id);
+        Ok(Plan { origin: Origin::Undo(id), workspace: self.record(id)?.workspace, steps, skipped, undoes })
     }
 
     /// Rolls back to a checkpoint, later edits included. Files created since stay, unless they are in a folder that
@@ -191,7 +195,7 @@ impl Vault {
         }
         let planner = Planner { content: &content, selection, chosen: &chosen, forceful: true };
         let (steps, skipped) = planner.plan(wishes, selection.to.is_none().then_some(&mut before))?;
-        Ok(Plan { origin: Origin::Restore(id), workspace, steps, skipped })
+        Ok(Plan { origin: Origin::Restore(id), workspace, steps, skipped, undoes: None })
     }
 
     /// Keeps the wishes at, below and above the chosen paths, and returns those paths, sorted.

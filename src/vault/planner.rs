@@ -1,9 +1,9 @@
 //! Holds wishes against the disk, and turns them into steps and obstacles.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::fs;
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use rayon::prelude::*;
 
@@ -252,5 +252,5 @@ pub fn observe(path: &Path, known: &[Option<&Node>]) -> Option<Node> {
 }
 
 fn hashed(path: &Path) -> Option<Body> {
-    sys::open(path).and_then(|file| store::copy_hashing(file, io::sink())).ok().map(Body::Stored)
+    store::hash_file(path).ok().map(Body::Stored)
 }

@@ -9,9 +9,7 @@ use super::loss::Survivors;
 use super::node::{Body, Digest, Node};
 use super::snapshot::{self, Difference, Snapshot};
 use super::store::Content;
-use super::{
-    Change, Checkpoint, Entry, Id, Origin, Reason, Receipt, Result, SILENT, Vault, codec, git_state, keep, pins,
-};
+use super::{Change, Checkpoint, Entry, Id, Reason, Receipt, Result, SILENT, Vault, codec, git_state, keep, pins};
 use crate::messages::one_line;
 
 const LOST_EXAMPLES: usize = 3;
@@ -31,7 +29,7 @@ impl Vault {
         drop_needless_links(&index, &checkpoint, before, captured.top)?;
         let comparison = snapshot::compare(&index, &before, &captured.top)?;
         let content = Content::new(&index)?;
-        let giving_back = matches!(subject.origin, Origin::Undo(_) | Origin::Restore(_));
+        let giving_back = subject.origin.gives_back();
         let mut survivors = Survivors::new(&content, &comparison.differences, &subject.doomed);
         // Objects come and go as git packs them, which tells a reader nothing.
         let is_object = |difference: &&Difference| difference.node().git && pins::extension(&difference.path).is_some();

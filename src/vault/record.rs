@@ -41,6 +41,12 @@ pub enum Origin {
     Restore(Id),
 }
 
+impl Origin {
+    pub(super) fn gives_back(self) -> bool {
+        matches!(self, Self::Undo(_) | Self::Restore(_))
+    }
+}
+
 /// A checkpoint, with its receipt once the call has finished.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -56,7 +62,7 @@ pub struct Record {
     pub bytes: u64,
     pub uncovered: Uncovered,
     pub receipt: Option<Receipt>,
-    /// The latest undo of this receipt that has not itself been undone.
+    /// The latest undo that reversed all of this receipt that the vault holds, and has not itself been undone.
     pub undone_by: Option<Id>,
 }
 

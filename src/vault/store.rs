@@ -56,6 +56,13 @@ impl Store {
         Ok(staged)
     }
 
+    /// Windows refuses to replace a file that another thread is placing or reading, which is fine if it is sound.
+    pub fn place_object(&self, staged: TempPath, digest: &Digest) -> io::Result<()> {
+        let object = self.object(digest);
+        place(staged, &object)
+            .or_else(|error| if hash_file(&object).ok() == Some(*digest) { Ok(()) } else { Err(error) })
+    }
+
     fn prepare(&self) -> io::Result<()> {
         fs::create_dir_all(&self.0)?;
         sys::make_private(&self.0)?;
@@ -83,8 +90,12 @@ pub fn place(mut staged: TempPath, path: &Path) -> io::Result<()> {
     Ok(())
 }
 
+pub fn hash_file(path: &Path) -> io::Result<Digest> {
+    copy_hashing(sys::open(path)?, io::sink())
+}
+
 /// Copies to the end, and returns the SHA-256 of what passed.
-pub fn copy_hashing(mut from: impl Read, mut to: impl Write) -> io::Result<Digest> {
+fn copy_hashing(mut from: impl Read, mut to: impl Write) -> io::Result<Digest> {
     let (mut hasher, mut buffer) = (Sha256::new(), vec![0; 64 << 10]);
     loop {
         let length = from.read(&mut buffer)?;

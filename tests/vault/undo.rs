@@ -19,6 +19,19 @@ fn an_undo_can_itself_be_undone() {
 }
 
 #[test]
+fn a_receipt_that_is_only_partly_undone_is_still_the_latest_loss() {
+    let f = Fixture::new(&["a", "b", "c"]);
+    let id = f.call(|| ["a", "b", "c"].into_iter().for_each(|name| f.remove(name))).id;
+    let undone_after =
+        |selection| (f.try_undo(id, selection), f.vault.latest_loss(&Query::default()).unwrap().is_none()).1;
+    f.write("c", "a conflict");
+    let only_a = [f.path("a")];
+    assert!(!undone_after(Selection { paths: &only_a, ..Selection::default() }));
+    assert!(!undone_after(Selection::default()));
+    assert!(undone_after(Selection { force: true, ..Selection::default() }));
+}
+
+#[test]
 fn receipts_are_undone_one_after_another() {
     let f = Fixture::new(&["a"]);
     let ids = ["second", "third"].map(|text| f.call(|| f.write("a", text)).id);
@@ -90,7 +103,9 @@ fn a_folder_that_appeared_stays_while_later_work_is_in_it() {
 fn a_rename_that_changes_only_letter_case_is_undone() {
     let f = Fixture::new(&["readme.md", "docs/a"]);
     let before = f.tree();
-    f.undo(f.call(|| (f.rename("readme.md", "README.md"), f.rename("docs", "Docs")).0).id);
+    // In two steps, because Wine ignores a rename that changes only the case.
+    let rename = |from, to| (f.rename(from, "between"), f.rename("between", to)).1;
+    f.undo(f.call(|| (rename("readme.md", "README.md"), rename("docs", "Docs")).1).id);
     assert_eq!(f.tree(), before);
 }
 
