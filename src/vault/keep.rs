@@ -45,7 +45,7 @@ impl Keeper {
             let kept = match node.stat.size {
                 0 => Ok(Body::Stored(node::digest(&[]))),
                 size if size > self.max_file => Err(Reason::TooLarge),
-                ..=SMALL_BYTES => self.keep_small(path, &mut node.stat, pinned),
+                1..=SMALL_BYTES => self.keep_small(path, &mut node.stat, pinned),
                 _ => self.keep_large(path, &mut node.stat),
             };
             node.racy = kept.is_ok() && is_racy(&node.stat, began.as_nanosecond() as i64);
