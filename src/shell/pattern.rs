@@ -147,7 +147,7 @@ fn parse(mut rest: &[char], depth: usize) -> Vec<Token> {
             groups_close = compound.is_some();
         }
         let token;
-        (token, rest) = compound.unwrap_or_else(|| match (first, tail) {
+        (token, rest) = compound.unwrap_or(match (first, tail) {
             ('\\', [escaped, tail @ ..]) => (Token::Literal(*escaped), tail),
             ('*', _) => (Token::AnyRun, tail),
             ('?', _) => (Token::AnyOne, tail),

@@ -182,7 +182,8 @@ impl Run<'_> {
     fn fill(&self, partial: &Path, step: &Step, want: &Node) -> io::Result<()> {
         let source = self.content.file_of(&step.path, want);
         let linkable = |file: &&PathBuf| match want.body {
-            Body::Linked(..) => true,
+            // While the file has another name too, a link would let an edit of one destroy the other.
+            Body::Linked(..) => sys::identity(file).is_ok_and(|identity| identity.links <= 1),
             Body::Pinned(_) => pins::is_sound(file, &step.path),
             _ => false,
         };

@@ -43,7 +43,10 @@ impl Planner<'_> {
         };
         let mut outline: Outline = wishes.into_par_iter().zip(reachable).filter_map(judge).collect();
         if self.selection.only_missing {
-            outline.retain(|_, (step, _)| step.action == Action::Create);
+            // An old journal would be replayed over a database that has moved on.
+            let moved_on = outline.iter().filter(|(_, (step, _))| step.action == Action::Replace);
+            let stale: HashSet<PathBuf> = moved_on.flat_map(|(path, _)| database::sidecars(path)).collect();
+            outline.retain(|path, (step, _)| step.action == Action::Create && !stale.contains(path));
         } else if let Some(before) = before {
             self.keep_databases_whole(&mut outline, journaled, before)?;
         }

@@ -82,3 +82,16 @@ fn a_database_under_constant_writes_is_kept_consistently_or_named() {
         assert_eq!(ask(&f, &format!("{copy}/app.db"), "SELECT format('%d', sum(n)) FROM t"), "0");
     }
 }
+
+#[test]
+fn giving_back_what_is_missing_puts_no_old_log_beside_a_newer_database() {
+    let f = Fixture::new(&[]);
+    let database = create(&f);
+    let receipt = f.call(|| {
+        database.execute_batch("INSERT INTO t VALUES (2)").unwrap();
+        drop(database);
+    });
+    f.try_undo(receipt.id, Selection { only_missing: true, ..Selection::default() });
+    assert!(!f.exists("app.db-wal"));
+    assert_eq!(ask(&f, "app.db", "SELECT group_concat(n) FROM t"), "1,-1,2");
+}

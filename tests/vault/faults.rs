@@ -21,6 +21,17 @@ fn a_disk_under_the_floor_gets_no_copies_and_a_foreseen_deletion_is_still_held()
 }
 
 #[test]
+fn a_restored_copy_of_a_huge_file_is_a_file_of_its_own() {
+    let f = Fixture::new(&[]).with(json!({ "vaultMaxFileMb": 1 }));
+    f.write("huge", noise(1, 2 << 20));
+    let id = f.checkpoint().id;
+    f.try_restore(id, Selection { to: Some(&f.path("then")), ..Selection::default() });
+    assert!(f.exists("then/huge"));
+    f.write("then/huge", "edited");
+    assert!(fs::read(f.path("huge")).unwrap() == noise(1, 2 << 20));
+}
+
+#[test]
 fn a_huge_file_survives_a_deletion_but_its_overwrite_is_named() {
     let f = Fixture::new(&[]).with(json!({ "vaultMaxFileMb": 1 }));
     let huge = noise(1, 2 << 20);

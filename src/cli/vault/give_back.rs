@@ -136,7 +136,11 @@ fn outcome(applied: &Applied) -> String {
 }
 
 fn describe(plan: &Plan) -> String {
-    let (git, mut files): (Vec<&Step>, Vec<&Step>) = plan.steps.iter().partition(|step| step.git);
+    // A ref that moves back takes later commits with it, so it is named like a file.
+    let has_part = |step: &Step, name: &str| step.path.components().any(|part| part.as_os_str() == name);
+    let moves_ref =
+        |step: &Step| step.action != crate::vault::Action::Create && has_part(step, "refs") && !has_part(step, "logs");
+    let (git, mut files): (Vec<&Step>, Vec<&Step>) = plan.steps.iter().partition(|step| step.git && !moves_ref(step));
     // What replaces or removes present work must not be among the lines that are cut.
     files.sort_by_key(|step| (step.action == crate::vault::Action::Create, step.folder));
     let line = |step: &&Step| {

@@ -106,7 +106,10 @@ impl Slot<'_> {
         drop(file);
         let swapped =
             backed_up.and_then(|()| self.folder.replace(&draft, self.name).inspect_err(|_| self.withdraw(backup)));
-        self.removing_on_failure(&draft, swapped)
+        self.removing_on_failure(&draft, swapped)?;
+        // Retention orders backups by this time, and the old file's own may be any. The write stands without it.
+        let _ = self.folder.file(backup, Open::Update).and_then(|old| old.set_modified(std::time::SystemTime::now()));
+        Ok(())
     }
 
     /// For a file whose hard links must all get the new content. A failure is rolled back.

@@ -80,7 +80,10 @@ impl Change<'_> {
         let guarded: Vec<Text> = leaving.filter_map(|path| guarded(path, caller)).collect();
         let loss = (!self.destroyed.is_empty()).then(|| measure(self.destroyed, caller));
         let kept = (!self.touched.is_empty()).then(|| Kept::before(&self.command, self.touched, caller));
+        let holds = |store: &PathBuf| self.destroyed.iter().any(|path| within(&paths::real(store), path));
+        let wipes_vault = !guarded.is_empty() && known_stores(&caller.settings).iter().any(holds);
         let unsaved = match (&loss, &kept) {
+            _ if wipes_vault => Some(text!(undo::cover_wiped)),
             (Some(loss), Some(Ok(kept))) => kept.lacks(loss),
             (Some(loss), Some(Err(reason))) => {
                 is_at_stake(&loss.stakes).then(|| text!(files::no_undo, reason = reason))
@@ -96,7 +99,7 @@ impl Change<'_> {
             }
         }
         let (destroys, destroys_folder) = (!self.destroyed.is_empty(), self.destroyed.iter().any(|path| path.is_dir()));
-        Ok(Cleared { kept, destroys, destroys_folder })
+        Ok(Cleared { kept: kept.filter(|_| !wipes_vault), destroys, destroys_folder })
     }
 
     fn question(&self, guarded: Vec<Text>, stakes: &Stakes, unsaved: Option<Text>) -> Question {
