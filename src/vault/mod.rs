@@ -84,6 +84,7 @@ impl Vault {
     pub fn open(settings: &Settings) -> Result<Self> {
         let dir = crate::paths::real(&settings.data_dir).join("vault");
         let vault = Self { _idle: Mutex::new(index::open(&dir)?), settings: settings.clone(), dir };
+        vault.follow_move()?;
         vault.clear_leftovers()?;
         Ok(vault)
     }

@@ -128,6 +128,17 @@ impl Index {
 }
 
 impl Vault {
+    /// The default store lies beside the index, so it has come along if DSH's home was moved or copied.
+    pub(super) fn follow_move(&self) -> Result<()> {
+        let index = self.index()?;
+        for old in index.stores()?.iter().filter(|store| store.0.ends_with("vault") && store.0 != self.dir) {
+            let (old, new) = (index::path_blob(&old.0), index::path_blob(&self.dir));
+            index.sql().execute("DELETE FROM caches WHERE store = ?", [&old])?;
+            index.sql().execute("UPDATE OR REPLACE stores SET dir = ? WHERE dir = ?", [&new, &old])?;
+        }
+        Ok(())
+    }
+
     /// The store for a workspace, ready for writing.
     pub(super) fn store_for(&self, index: &Index, workspace: &Path) -> Result<Store> {
         let known = index.stores()?;
