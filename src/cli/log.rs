@@ -45,14 +45,16 @@ impl Arguments {
         if known.is_empty() && !self.follow && !context.json {
             eprintln!("{}", text!(cli::log_empty));
         }
+        if !self.follow {
+            return Ok(());
+        }
         // Comparing entries, unlike remembering an offset, works across a rotation.
-        while self.follow {
+        loop {
             std::thread::sleep(POLL_INTERVAL);
             let latest = page(0)?;
             print(&latest[..latest.iter().take_while(|entry| known.first() != Some(entry)).count()])?;
             known = latest;
         }
-        Ok(())
     }
 }
 
