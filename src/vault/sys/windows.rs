@@ -136,7 +136,11 @@ pub fn list(dir: &Path) -> io::Result<Vec<(OsString, Found)>> {
             if name != "." && name != ".." {
                 // For a reparse point, `EaSize` holds its tag.
                 let (size, times) = (entry.EndOfFile as u64, [entry.LastWriteTime, entry.ChangeTime]);
-                entries.push((name, found(entry.FileAttributes, entry.EaSize, size, times, entry.FileId as u64)));
+                let listed = found(entry.FileAttributes, entry.EaSize, size, times, entry.FileId as u64);
+                // A listing's attributes can differ from a handle's, which plans go by. Files get theirs when read.
+                let marked_folder = listed.kind == Kind::Folder && listed.stat.mode != 0;
+                let found = if marked_folder { look(&dir.join(&name)).unwrap_or(listed) } else { listed };
+                entries.push((name, found));
             }
             if entry.NextEntryOffset == 0 {
                 break;
