@@ -1,0 +1,374 @@
+// Generated from src/bindings by `npm run typings`.
+
+export declare class BrainKit {
+  constructor(config: any)
+  notices(): Array<Message>
+  /** Whether `enter` is due when a session starts, since no workspace was known to scaffold at load. */
+  scaffoldsSessions(): boolean
+  load(startedIn: string): Promise<BrainReport | null>
+  enter(sandbox: SessionSandbox): Promise<BrainReport | null>
+  write(call: FileToolCall): Promise<BrainReply>
+}
+
+export declare class Breaker {
+  /** Whether the deletions have reached the threshold. */
+  poll(): Promise<boolean>
+  /** Like `poll`, but puts whatever vanished since the last look down to someone else. */
+  overlook(): Promise<boolean>
+  /** Expects the deletions that are foreseen for another call. */
+  expect(other: Breaker): Promise<void>
+  /** Takes a last count and logs it. */
+  trip(moment: TripMoment): Promise<MassDeletion>
+}
+
+export declare class MassDeletion {
+  /** Null if a person would have nothing to choose. */
+  question(): Promise<Question | null>
+  /** Logs the answer, and after a refusal gives back what was deleted. */
+  conclude(outcome: string): Promise<UndoReport>
+  aboutJob(job: string): string
+  jobRestarted(job: string): string
+}
+
+/** The review of one call. */
+export declare class Review {
+  open(): Promise<ReviewStep>
+  /** Takes the model's reply, or else why there is none. */
+  judged(reply?: string | undefined | null, error?: string | undefined | null): Promise<ReviewStep>
+  answered(outcome: string): Promise<ReviewStep>
+}
+
+/** The row with one config. */
+export declare class Reviewer {
+  constructor(config: any)
+  get options(): ReviewOptions
+  /** One for each config value that was not used as written. */
+  get notices(): Array<Message>
+  /** Writes `loaded.json`, and returns a notice if it cannot. */
+  announce(hasLlm: boolean, hasApproval: boolean): Promise<Message | null>
+  /** A notice if `presets` names none that DSH has, since the row would then never act. */
+  checkPresets(known: Array<string>): Message | null
+  actsUnder(preset?: string | undefined | null): boolean
+  /** Null for a tool that changes no files, as far as we know. */
+  describe(input: CallInput, shell?: ShellState | undefined | null): ToolCall | null
+  /** `file_tools` are those of `fsx_delete` and `fsx_move` that the agent has. */
+  review(call: ToolCall, neverAsks: boolean, fileTools: Array<string>): Review
+  /** Logs a fault of our own that let a call through. `tag` is for `trace.log`. */
+  logFault(tag: string, session: string, tool: string, error: string): Promise<void>
+}
+
+/** What we know of one persistent shell. */
+export declare class ShellState {
+  constructor()
+}
+
+export declare class ToolCall {
+  /** Whether what it destroys has been agreed to. */
+  get approved(): boolean
+  /** Takes the checkpoint, just before the tool runs. False if the call is proven to write nothing. */
+  begin(): Promise<boolean>
+  /** Drops the checkpoint of a call that never ran. */
+  abandon(): Promise<void>
+  /**
+   * Writes the receipt, once the tool or its job has ended. `output` is that of a persistent shell, unless it
+   * failed. Returns a line for the agent if there is something to say.
+   */
+  end(output?: string | undefined | null): Promise<string | null>
+}
+
+/** The row under one config. */
+export declare class TurnCleanup {
+  /** Puts the config in force. */
+  constructor(config: any)
+  stop(): void
+  get enabled(): boolean
+  /** One for each config value that was not used as written. */
+  get notices(): Array<Message>
+  /** The section for the system prompt. */
+  guidance(): string
+  logStart(): Promise<void>
+  /** `named` are the files that the call's arguments say it may write. */
+  beginCall(session: CleanupSession, named: Array<string>): Promise<void>
+  intendWrite(session: CleanupSession, path: string): Promise<void>
+  endCall(session: CleanupSession): Promise<void>
+  finishTurn(session: CleanupSession, turn: CleanupTurn): Promise<CleanupNotice | null>
+  /** For a turn that was cancelled or failed. */
+  abandonTurn(sessionId: string): Promise<void>
+  forget(sessionId: string): Promise<void>
+  toolTexts(): CleanupToolTexts
+  /** Runs `report_temp_cleanup` on arguments that nothing has checked. */
+  report(session: CleanupSession | undefined | null, turn: number, args: any): Promise<CleanupReport>
+  /** The result of `report_temp_cleanup` as the model reads it. */
+  describeReport(report: CleanupReport): string
+}
+
+/** `/allow [ID]`. */
+export declare function allowCommand(rootSession: string, input: string): CommandReply
+
+export declare function answerWeb(request: any, host: WebHost): Promise<WebReply>
+
+/** Puts the config of the row `safekeep` in force, and returns a notice for each value it could not use. */
+export declare function applySettings(config: any): Array<Message>
+
+/** Counts the files that are there now. Null if the call needs no breaker. */
+export declare function armBreaker(reviewer: Reviewer, call: ToolCall): Promise<Breaker | null>
+
+export interface BrainReply {
+  result: any
+  report?: BrainReport
+}
+
+export interface BrainReport {
+  logLine: string
+  banner?: Message
+}
+
+export declare function brainSchema(): any
+
+export declare function brainTool(): FileTool
+
+export interface CallerInput {
+  session: string
+  rootSession: string
+  /** The turn of the root session. */
+  turn?: number
+  callId?: string
+  workspace: string
+}
+
+export interface CallInput {
+  caller: CallerInput
+  /** Whether the row `safekeep` is loaded. */
+  hasVault: boolean
+  /** Where the session stands. Default: its workspace. */
+  cwd?: string
+  tool: string
+  /** Those that are text. */
+  arguments: Record<string, string>
+  /** The `DSH_*` variables that a shell would get. */
+  variables: Record<string, string>
+  pwshPath?: string
+}
+
+/** `/checkpoints`. */
+export declare function checkpointsCommand(caller: CallerInput): Promise<CommandReply>
+
+export interface CleanupNotice {
+  text: string
+  summary: string
+  /** Whether it starts a new turn, rather than adding a step to this one. */
+  followUp: boolean
+}
+
+/** The result of `report_temp_cleanup`. */
+export interface CleanupReport {
+  accepted: number
+  ignored: number
+  bytes: number
+}
+
+export declare function cleanupSchema(): any
+
+/** A person's session; for a subagent, the one that started it. */
+export interface CleanupSession {
+  id: string
+  cwd: string
+}
+
+export interface CleanupToolTexts {
+  description: string
+  path: string
+  bytes: string
+}
+
+export interface CleanupTurn {
+  turn: number
+  /** When the session was last checked or gave up a turn, in milliseconds since 1970. */
+  since: number
+  sandbox: SessionSandbox
+  /** This turn has had a notice, or was started by one. */
+  hadNotice: boolean
+  /** An earlier notice has not reached the model yet. */
+  noticeQueued: boolean
+  canFollowUp: boolean
+  headless: boolean
+  /** Whether the row `safekeep` is enabled. */
+  vaultRowRuns: boolean
+}
+
+/** The answer to a slash command. */
+export interface CommandReply {
+  ok: boolean
+  toUser: string
+  toAgent?: string
+  /** The files that it changed. */
+  changed: Array<string>
+}
+
+/** Lays the values of the web form over what a row's YAML says. */
+export declare function configInForce(row: string, written: any): Promise<ConfigInForce>
+
+export interface ConfigInForce {
+  config: any
+  /** Why the values of the web form could not be read. */
+  notice?: Message
+}
+
+/** Like `Reviewer.describe`, for when that row is not loaded. */
+export declare function describeCall(input: CallInput, shell?: ShellState | undefined | null): ToolCall | null
+
+export interface FileTool {
+  name: string
+  description: string
+  /** A JSON Schema. */
+  parameters: any
+}
+
+export interface FileToolCall {
+  tool: string
+  /** As JSON text, so that parsing it, however large or deep, happens off the event loop. */
+  arguments: string
+  sandbox: SessionSandbox
+  /** Whether the row `safekeep` is enabled. */
+  vaultRowRuns: boolean
+  session?: string
+  rootSession?: string
+  turn?: number
+  callId?: string
+}
+
+export interface FsxConsent {
+  token: string
+  command: string
+}
+
+export declare function fsxNotices(config: any): Array<Message>
+
+export interface FsxReply {
+  /** The result, the error or the question. */
+  text: Message
+  failed: boolean
+  changed: Array<string>
+  /** Present if `text` is a question. Call again with it once a person has agreed. */
+  consent?: FsxConsent
+}
+
+export declare function fsxSchema(): any
+
+export declare function fsxTools(): Array<FileTool>
+
+/** The first-use notice, or null once it has been given. */
+export declare function introduceVault(): Promise<Message | null>
+
+/** A message in both languages. */
+export interface Message {
+  zh: string
+  en: string
+}
+
+export interface Question {
+  text: string
+  display: Message
+}
+
+/** What the agent is told when `question` got no yes. `can_allow` says whether the command `/allow` exists. */
+export declare function refuseFsx(call: FileToolCall, question: Message, consent: FsxConsent, wasAsked: boolean, canAllow: boolean): Message
+
+/** The text that the model reads for a result of `brain_write`. */
+export declare function renderBrainResult(result: any): string
+
+/** Runs retention if it is due. */
+export declare function retainVault(): Promise<void>
+
+export interface ReviewOptions {
+  enabled: boolean
+  /** Set together, or not at all. */
+  provider?: string
+  model?: string
+  timeoutMs: number
+  guardIntervalMs: number
+  allowDescription: string
+}
+
+export declare function reviewSchema(): any
+
+/** What is due next in a review. */
+export type ReviewStep =
+  | { type: 'Pass' }
+  | { type: 'Consult'; system: string; prompt: string }
+  | { type: 'Ask'; text: string; display: Message }
+  | { type: 'Deny'; text: string; reason: string }
+
+/** What is wrong with the user's rule packs. */
+export declare function rulePackProblems(): Promise<Array<Message>>
+
+/** Runs the command line, and returns its exit code. */
+export declare function runCli(args: Array<string>): number
+
+export declare function runFsx(call: FileToolCall, given?: FsxConsent | undefined | null): Promise<FsxReply>
+
+/** Adds what this process has counted to the stored totals. */
+export declare function saveCounters(): Promise<void>
+
+/** Keeps the YAML config for the command line. */
+export declare function saveSettings(config: any): Promise<void>
+
+/** `{ ...sandboxOf(ctx, session), cwd }`, read anew for every call. */
+export interface SessionSandbox {
+  mode?: string
+  cwd: string
+  workspaceRoot?: string
+  additionalWritableRoots: Array<string>
+}
+
+export declare function settingsSchema(): any
+
+export type TripMoment = 'aborted' | 'reset' | 'finished' | 'running'
+
+/** `/undo`. Unless the agent is idle it only shows the plan. */
+export declare function undoCommand(caller: CallerInput, input: string, isIdle: boolean): Promise<CommandReply>
+
+export interface UndoReport {
+  /** For the agent. */
+  text: string
+  /** The files that it changed. */
+  changed: Array<string>
+}
+
+export declare function undoTexts(): UndoTexts
+
+export interface UndoTexts {
+  /** False with `vault: false`, when there is nothing new to undo. */
+  enabled: boolean
+  undoCommand: string
+  checkpointsCommand: string
+  tool: string
+  toolId: string
+  toolPaths: string
+  toolApply: string
+}
+
+/** `safekeep_undo`. `args` is JSON text. */
+export declare function undoTool(caller: CallerInput, sandbox: SessionSandbox, args: string): Promise<UndoReport>
+
+/** Every row calls this first, since any of them may be the only one enabled. */
+export declare function useDataDir(dataDir: string): void
+
+/** What only DSH knows. */
+export interface WebHost {
+  /** The YAML config of each row that is running. */
+  rows: Record<string, any>
+  notices: Array<Message>
+  /** The folder of the session that the request names. */
+  workspace?: string
+  agentIsBusy: boolean
+}
+
+export interface WebReply {
+  /** `{ value }` or `{ error }`. */
+  body: any
+  /** The rows must look at the values of the form again. */
+  refreshRows: boolean
+  /** What the agent must hear of an undo. */
+  undone?: CommandReply
+}
