@@ -15,6 +15,7 @@ const start = defineRow(name, async (ctx, native, config, written) => {
   setLanguage(config.language)
   for (const notice of native.applySettings(config)) notify(ctx, notice)
   mountVault(ctx, native)
+  for (const problem of await native.rulePackProblems()) notify(ctx, problem)
   // Only the command line needs this, so a full disk must not turn the vault off.
   await native.saveSettings(written).catch((error) => ctx.logger.warn(`safekeep: ${causeOf(error)}`))
 })

@@ -43,7 +43,7 @@ async function playTurn(session, work) {
   await call.end()
 
   const sandbox = { cwd: session.cwd, additionalWritableRoots: [] }
-  const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false }
+  const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false, vaultRowRuns: true }
   const start = performance.now()
   const notice = await cleanup.finishTurn(session, { turn, since, sandbox, ...flags })
   return { ms: performance.now() - start, notice }

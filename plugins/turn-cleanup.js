@@ -2,7 +2,7 @@
 
 import { isSubagent, noticeMessage, rootSession, sandboxOf, sessionCwd } from './host.js'
 import { notify } from './notices.js'
-import { configSchema, defineRow, registerTool } from './row.js'
+import { configSchema, defineRow, isRunning, registerTool } from './row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, Tool } from './dsh.d.ts' */
 /** @import { CleanupSession, TurnCleanup } from '../native/index.d.ts' */
@@ -147,6 +147,7 @@ function watchTurns(ctx, cleanup) {
         noticeQueued: /** @type {Dynamic} */ (agent).inbox?.nextTurn?.some(isOurs) ?? false,
         canFollowUp: typeof agent.followup === 'function',
         headless: ctx.get('headlessStartup') !== undefined,
+        vaultRowRuns: isRunning('safekeep'),
       })
       state.since = Date.now()
       // After a cancellation, any message would wake the agent that the user just stopped.

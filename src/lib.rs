@@ -18,6 +18,7 @@ pub mod paths;
 pub mod review;
 pub mod shell;
 pub mod stakes;
+mod stamp;
 pub mod vault;
 pub mod web;
 pub mod world;

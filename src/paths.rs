@@ -1,6 +1,6 @@
 //! Paths as users and shells spell them.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, Path, PathBuf, Prefix};
 
 use serde::Serializer;
 
@@ -30,6 +30,19 @@ pub fn normalize(path: &Path) -> PathBuf {
 pub fn real(path: &Path) -> PathBuf {
     let resolved = |ancestor: &Path| Some(dunce::canonicalize(ancestor).ok()?.join(path.strip_prefix(ancestor).ok()?));
     normalize(&path.ancestors().find_map(resolved).unwrap_or_else(|| path.to_owned()))
+}
+
+/// On Windows, the `\\?\` spelling, which has no length limit and no reserved names. Elsewhere the path itself.
+pub fn verbatim(path: &Path) -> PathBuf {
+    let mut parts = path.components();
+    let Some(Component::Prefix(prefix)) = parts.next() else { return path.to_owned() };
+    let mut verbatim = PathBuf::from(match prefix.kind() {
+        Prefix::Disk(letter) => format!(r"\\?\{}:\", char::from(letter)),
+        Prefix::UNC(server, share) => format!(r"\\?\UNC\{}\{}\", server.display(), share.display()),
+        _ => return path.to_owned(),
+    });
+    verbatim.extend(parts.filter(|part| *part != Component::RootDir));
+    verbatim
 }
 
 /// A root, or a Windows drive or macOS volume as a Unix system mounts it.

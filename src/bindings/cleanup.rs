@@ -37,6 +37,8 @@ pub struct CleanupTurn {
     pub notice_queued: bool,
     pub can_follow_up: bool,
     pub headless: bool,
+    /// Whether the row `safekeep` is enabled.
+    pub vault_row_runs: bool,
 }
 
 #[napi(object)]
@@ -128,11 +130,15 @@ impl TurnCleanup {
     #[napi]
     pub async fn finish_turn(&self, session: CleanupSession, turn: CleanupTurn) -> napi::Result<Option<CleanupNotice>> {
         self.run(move |cleanup| {
-            let CleanupTurn { turn, since, sandbox, had_notice, notice_queued, can_follow_up, headless } = turn;
+            let mut settings = Settings::current();
+            if !turn.vault_row_runs {
+                Arc::make_mut(&mut settings).vault.enabled = false;
+            }
+            let CleanupTurn { turn, since, sandbox, had_notice, notice_queued, can_follow_up, headless, .. } = turn;
             let (caller, sandbox) = (session.into(), sandbox.into());
             let since = jiff::Timestamp::from_millisecond(since).unwrap_or_default();
             let end = TurnEnd { caller, since, sandbox, turn, had_notice, notice_queued, can_follow_up, headless };
-            let notice = cleanup.finish_turn(&ACTIVITY, &Settings::current(), &end)?;
+            let notice = cleanup.finish_turn(&ACTIVITY, &settings, &end)?;
             let follow_up = notice.mode == SteerMode::Followup;
             Some(CleanupNotice { text: notice.text, summary: notice.summary, follow_up })
         })

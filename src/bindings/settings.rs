@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Message, blocking, messages};
 use crate::config::{FormValues, RowConfig, Settings};
+use crate::effects::rules;
 
 #[napi(object)]
 pub struct ConfigInForce {
@@ -40,6 +41,12 @@ pub fn apply_settings(config: Value) -> Vec<Message> {
     let read = Settings::read_in(before.data_dir.clone(), &config);
     Settings { cleanup_dir: before.cleanup_dir.clone(), ..read.config }.make_current();
     messages(read.notices)
+}
+
+/// What is wrong with the user's rule packs.
+#[napi]
+pub async fn rule_pack_problems() -> napi::Result<Vec<Message>> {
+    blocking(|| Ok::<_, Infallible>(messages(rules::problems(&Settings::current())))).await
 }
 
 /// Keeps the YAML config for the command line.

@@ -9,9 +9,9 @@ use std::time::SystemTime;
 use serde_json::Value;
 
 use super::scratch::Listing;
-use super::stamp::{Stamp, is_gone};
 use super::{Caller, Config};
 use crate::paths;
+use crate::stamp::{Stamp, is_gone};
 
 /// So many own files of a session are measured around each of its calls. Further ones are known by name only.
 const MAX_WATCHED: usize = 2_000;

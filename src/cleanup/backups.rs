@@ -8,8 +8,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::stamp::Stamp;
 use crate::paths;
+use crate::stamp::Stamp;
 
 /// After a dot there may be only a number, a timestamp or a version. Anything else is the extension of a real file.
 static BACKUP_NAME: LazyLock<Regex> = LazyLock::new(|| {

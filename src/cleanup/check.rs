@@ -10,11 +10,12 @@ use super::activity::{Listed, Turn};
 use super::backups::{self, Family};
 use super::ledger::{Event, Kind, Removed};
 use super::prune::Pruning;
-use super::stamp::{Stamp, is_gone};
 use super::{Activity, Caller, Cleanup, Notice, RetentionMode, SteerMode, receipts};
 use crate::config::Settings;
 use crate::files::Sandbox;
+use crate::git::Tracked;
 use crate::journal;
+use crate::stamp::{Stamp, is_gone};
 use crate::vault::Vault;
 
 pub struct TurnEnd {
@@ -58,7 +59,7 @@ impl Cleanup {
             (turn, std::mem::take(&mut session.listed), pruned, session.verified)
         };
         // Opening a vault would create it.
-        if settings.vault.enabled && turn.began.is_some() && settings.data_dir.join("vault").exists() {
+        if settings.vault.enabled && turn.began.is_some() && settings.vault_dir().exists() {
             let added = Vault::open(settings).and_then(|vault| receipts::add_to(&mut turn, &vault, &self.config, end));
             added.unwrap_or_else(|error| self.log_failure(end, "vault-failed", error));
         }
@@ -103,7 +104,8 @@ impl Cleanup {
         let spared: HashSet<&PathBuf> = families.iter().filter(is_spared).flat_map(|family| &family.members).collect();
 
         let is_left = |path: &&PathBuf| config.is_temporary(workspace, path) && Stamp::of(path).is_some();
-        let mut temps = turn.own.keys().filter(|path| !spared.contains(path)).filter(is_left).cloned().collect();
+        let mut temps: Vec<_> =
+            turn.own.keys().filter(|path| !spared.contains(path)).filter(is_left).cloned().collect();
         let mut backups = Vec::new();
         let mut originals = HashMap::new();
         for Family { original, members } in families.iter().filter(is_counted) {
@@ -113,8 +115,9 @@ impl Cleanup {
                 originals.insert(backup, original.as_path());
             }
         }
-        self.tracked.lock().drop_tracked(&mut temps);
-        self.tracked.lock().drop_tracked(&mut backups);
+        let mut tracked = Tracked::default();
+        temps.retain(|path| !tracked.contains(path));
+        backups.retain(|path| !tracked.contains(path));
 
         let mut pruning = Pruning::default();
         if config.retention.mode == RetentionMode::Prune {

@@ -10,8 +10,6 @@ mod notice;
 mod prune;
 mod receipts;
 mod scratch;
-mod stamp;
-mod tracked;
 
 use std::path::{Path, PathBuf};
 
@@ -28,7 +26,6 @@ pub struct Cleanup {
     pub config: Config,
     /// `None` when no statistics are kept.
     pub ledger: Option<Ledger>,
-    tracked: parking_lot::Mutex<tracked::Indexes>,
 }
 
 impl Cleanup {
@@ -36,7 +33,7 @@ impl Cleanup {
         let named = || Some(config.log_file.as_ref()?.with_file_name(ledger::FILE_NAME));
         let named = config.stats_file.clone().or_else(named).map(|file| process_dir.join(file));
         let ledger = (config.enabled && config.stats).then(|| Ledger::new(named, &settings.data_dir));
-        Self { config, ledger, tracked: Default::default() }
+        Self { config, ledger }
     }
 }
 

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::Config;
-use super::stamp::is_gone;
+use crate::stamp::is_gone;
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_FOLDERS: usize = 5_000;

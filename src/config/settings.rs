@@ -59,6 +59,11 @@ impl Settings {
         read
     }
 
+    /// Holds the vault's index and its default store.
+    pub fn vault_dir(&self) -> PathBuf {
+        crate::paths::real(&self.data_dir).join("vault")
+    }
+
     /// The settings in force in this process. Only `bindings` and `cli` ask; everything else is handed them.
     pub fn current() -> Arc<Self> {
         CURRENT.read().clone()

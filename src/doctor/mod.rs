@@ -91,7 +91,7 @@ pub fn examine(settings: &Settings, only: Option<&str>) -> Vec<Finding> {
 }
 
 fn vault(settings: &Settings) -> Vec<Finding> {
-    let folder = settings.data_dir.join("vault");
+    let folder = settings.vault_dir();
     if !settings.vault.enabled {
         return vec![Finding::warning(Check::Vault, text!(doctor::vault_off), text!(doctor::mend_vault_off))];
     } else if !folder.exists() {

@@ -1,11 +1,11 @@
 //! From a path as the model spelt it to the place that the file system would use.
 
 use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf, Prefix};
+use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use crate::messages::{Text, one_line};
-use crate::paths;
+use crate::paths::{self, verbatim};
 
 /// Windows' own limit for a path, which is far above that of other systems.
 const MAX_PATH_BYTES: usize = 32_767;
@@ -106,19 +106,6 @@ fn follow_links(path: &Path, last: LastLink, followed: &mut u32) -> io::Result<P
         }
     }
     Ok(real)
-}
-
-/// On Windows, the `\\?\` spelling, which has no length limit and no reserved names. Elsewhere the path itself.
-pub fn verbatim(path: &Path) -> PathBuf {
-    let mut parts = path.components();
-    let Some(Component::Prefix(prefix)) = parts.next() else { return path.to_owned() };
-    let mut verbatim = PathBuf::from(match prefix.kind() {
-        Prefix::Disk(letter) => format!(r"\\?\{}:\", char::from(letter)),
-        Prefix::UNC(server, share) => format!(r"\\?\UNC\{}\{}\", server.display(), share.display()),
-        _ => return path.to_owned(),
-    });
-    verbatim.extend(parts);
-    verbatim
 }
 
 /// Whether the resolved `path` is the resolved `root` or lies below it.

@@ -19,6 +19,7 @@ use super::scope::{Reach, Scope};
 use super::snapshot::Snapshot;
 use super::store::Content;
 use super::{Action, Call, Id, Obstacle, Plan, Progress, Reason, Result, SILENT, Skipped, Step, Vault, pins, sys};
+use crate::paths::verbatim;
 
 /// Begins the name of a file that is being written. A second try writes over the one that a kill left.
 pub const PARTIAL_PREFIX: &str = ".dsh-safekeep-partial-";
@@ -117,7 +118,7 @@ impl Run<'_> {
         for step in writes().filter(|step| step.folder) {
             let blocked = RealFolders::default().blocker(&step.path).is_some();
             self.refuse_if(blocked, step);
-            self.attempt(step, true, || fs::create_dir_all(sys::literal(&step.path)));
+            self.attempt(step, true, || fs::create_dir_all(verbatim(&step.path)));
         }
         let mut folders = RealFolders::default();
         writes()
@@ -164,7 +165,7 @@ impl Run<'_> {
 
     fn write(&self, step: &Step, cleared: bool) -> io::Result<()> {
         let (path, Some(want), Some(dir)) = (&step.path, &step.want, step.path.parent()) else { return Ok(()) };
-        fs::create_dir_all(sys::literal(dir))?;
+        fs::create_dir_all(verbatim(dir))?;
         if let Body::Link { kind, target } = &want.body {
             return sys::make_link(path, *kind, target);
         }
@@ -187,8 +188,8 @@ impl Run<'_> {
             Body::Pinned(_) => pins::is_sound(file, &step.path),
             _ => false,
         };
-        if source.as_ref().filter(linkable).is_none_or(|file| fs::hard_link(file, sys::literal(partial)).is_err()) {
-            let file = File::create_new(sys::literal(partial))?;
+        if source.as_ref().filter(linkable).is_none_or(|file| fs::hard_link(file, verbatim(partial)).is_err()) {
+            let file = File::create_new(verbatim(partial))?;
             sys::set_mode(partial, want.stat.mode)?;
             if let Err(error) = self.content.copy(&step.path, want, &file) {
                 if error.kind() == io::ErrorKind::InvalidData && matches!(want.body, Body::Stored(_)) {
@@ -210,7 +211,7 @@ impl Run<'_> {
 
 fn remove(step: &Step) -> io::Result<()> {
     if replaces_folder(step) {
-        return fs::remove_dir(sys::literal(&step.path));
+        return fs::remove_dir(verbatim(&step.path));
     }
     require_unchanged(&step.path, step.seen.as_ref())?;
     sys::remove(&step.path)

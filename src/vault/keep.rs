@@ -12,6 +12,7 @@ use super::node::{self, Body, Digest, Key, Node, Stat};
 use super::pins::{self, Pinned};
 use super::store::{self, Store, WORKING_FILE};
 use super::{Reason, sys};
+use crate::paths::verbatim;
 
 /// A file up to this size is read whole, and may be left to git.
 pub const SMALL_BYTES: u64 = 8 << 20;
@@ -63,7 +64,7 @@ impl Keeper {
     pub fn pin(&self, path: &Path, stat: &Stat, may_copy: bool, must_copy: bool) -> Option<Body> {
         let key = pins::key(path);
         let pin = self.store.link(key, pins::extension(path)?);
-        let link = || store::in_folder(&pin, || fs::hard_link(sys::literal(path), &pin));
+        let link = || store::in_folder(&pin, || fs::hard_link(verbatim(path), &pin));
         let held = match sys::look(&pin) {
             // An older pin is never replaced by what may be a damaged file.
             Ok(old) if old.stat.size != stat.size => return None,
@@ -86,7 +87,7 @@ impl Keeper {
     pub fn link(&self, path: &Path) -> Option<Key> {
         let key = fastrand::u64(..);
         let link = self.store.link(key, WORKING_FILE);
-        store::in_folder(&link, || fs::hard_link(sys::literal(path), &link)).ok().map(|()| key)
+        store::in_folder(&link, || fs::hard_link(verbatim(path), &link)).ok().map(|()| key)
     }
 
     fn keep_small(&self, path: &Path, stat: &mut Stat, pinned: Option<&Pinned>) -> Kept<Body> {

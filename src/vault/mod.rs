@@ -82,7 +82,7 @@ pub struct Vault {
 impl Vault {
     /// Creates the vault if there is none. With `vault: false` it can be read and undone from, but takes no checkpoint.
     pub fn open(settings: &Settings) -> Result<Self> {
-        let dir = crate::paths::real(&settings.data_dir).join("vault");
+        let dir = settings.vault_dir();
         let vault = Self { _idle: Mutex::new(index::open(&dir)?), settings: settings.clone(), dir };
         vault.follow_move()?;
         vault.clear_leftovers()?;

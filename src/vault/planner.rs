@@ -13,6 +13,7 @@ use super::snapshot::Snapshot;
 use super::store::{self, Content};
 use super::sys::{self, Found, Kind};
 use super::{Action, Obstacle, Reason, Result, Selection, Skipped, Step, database, git_state, pins};
+use crate::paths::verbatim;
 
 pub struct Planner<'a> {
     pub content: &'a Content,
@@ -244,7 +245,7 @@ pub fn observe(path: &Path, known: &[Option<&Node>]) -> Option<Node> {
     let body = match kind {
         Kind::File if known.iter().flatten().any(was_pinned) && !pins::is_sound(path, path) => hashed(path),
         Kind::Folder | Kind::Placeholder { folder: true } => Some(Body::Folder { listing: [0; 32], partial: true }),
-        Kind::Link(kind) => fs::read_link(sys::literal(path)).ok().map(|target| Body::Link { kind, target }),
+        Kind::Link(kind) => fs::read_link(verbatim(path)).ok().map(|target| Body::Link { kind, target }),
         Kind::File => match comparable().find(|node| node.stat == stat && !node.racy) {
             Some(same) => Some(same.body.clone()),
             None => comparable().next().and_then(|_| hashed(path)),

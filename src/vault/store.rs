@@ -50,7 +50,7 @@ impl Store {
     /// Reflinks or copies a file to a staged name.
     pub fn stage_copy(&self, source: &Path) -> io::Result<TempPath> {
         let staged = self.stage()?;
-        if reflink_copy::reflink(sys::literal(source), &staged).is_err() {
+        if reflink_copy::reflink(paths::verbatim(source), &staged).is_err() {
             io::copy(&mut sys::open(source)?, &mut File::create(&staged)?)?;
         }
         Ok(staged)
@@ -109,7 +109,7 @@ fn copy_hashing(mut from: impl Read, mut to: impl Write) -> io::Result<Digest> {
 
 /// Every folder that holds a part of the vault, for the rule against wiping it. It creates no vault.
 pub fn known_stores(settings: &Settings) -> Vec<PathBuf> {
-    let dir = paths::real(&settings.data_dir).join("vault");
+    let dir = settings.vault_dir();
     let listed = || -> rusqlite::Result<Vec<PathBuf>> {
         let flags = rusqlite::OpenFlags::SQLITE_OPEN_READ_ONLY;
         let sql = rusqlite::Connection::open_with_flags(dir.join(index::INDEX_FILE), flags)?;

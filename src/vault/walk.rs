@@ -16,6 +16,7 @@ use super::scope::{Reach, Scope};
 use super::store::STORE_PREFIX;
 use super::sys::{self, Found, Kind};
 use super::{Reason, apply, keep};
+use crate::paths::verbatim;
 use crate::stakes::Standing;
 
 const MAX_DEPTH: usize = 200;
@@ -187,7 +188,7 @@ impl<'a> Walk<'a> {
             Kind::Placeholder { folder: true } => folder(Body::SkippedFolder(Reason::Placeholder)),
             Kind::Placeholder { folder: false } => new(Body::Skipped(Reason::Placeholder)),
             Kind::Special => new(Body::Skipped(Reason::Special)),
-            Kind::Link(kind) => match fs::read_link(sys::literal(&dir.join(name))) {
+            Kind::Link(kind) => match fs::read_link(verbatim(&dir.join(name))) {
                 Ok(target) => new(Body::Link { kind, target }),
                 Err(_) => new(Body::Skipped(Reason::Unreadable)),
             },

@@ -22,7 +22,7 @@ const LEAVE_FILES = `
     await cleanup.beginCall(session, [file])
     writeFileSync(file, '')
     await cleanup.endCall(session)
-    const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false }
+    const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false, vaultRowRuns: true }
     await cleanup.finishTurn(session, { turn, since: 0, sandbox, ...flags })
   }`
 

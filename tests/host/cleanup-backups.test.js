@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict'
-
 import { existsSync, symlinkSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
@@ -47,6 +46,19 @@ test('pruning is quiet, and can be undone', async (t) => {
 
   assert.equal(run.commands[0].kind, 'success', run.commands[0].text)
   assert.deepEqual(await Promise.all(family('a.txt', 3).map(run.read)), family('a.txt', 3))
+})
+
+test('with the row safekeep disabled, pruning copies nothing', async (t) => {
+  const run = await runCleanup(t, {
+    patch: [
+      { id: 'safekeep', disabled: true },
+      { id: 'turn-cleanup', config: pruning() },
+    ],
+    prepare: ({ workspace }) => putInOrder(workspace, family('a.txt', 2)),
+    steps: [write('a.txt'), 'done'],
+  })
+  assert.deepEqual(family('a.txt', 2).map(run.exists), [false, true])
+  assert.ok(!existsSync(join(run.dshHome, 'safekeep', 'vault')))
 })
 
 test('prune needs the original, a regular file, an unprotected place inside the workspace and room under the cap', async (t) => {

@@ -17,3 +17,11 @@ test('a wrong config value is named in the terminal and once in the chat, and DS
   assert.equal(timesTold(run, /measureBudgetMs/), 1)
   assert.match(run.toolResults[0].text, /ran/)
 })
+
+test('a rule pack that cannot be read is named at the start', async (t) => {
+  const run = await runInTest(t, {
+    patch: [{ id: 'safekeep', config: { rulePacks: ['shop.yml'] } }],
+    steps: ['done'],
+  })
+  assert.equal(timesTold(run, /shop\.yml/), 1)
+})

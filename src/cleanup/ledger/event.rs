@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
-use crate::cleanup::stamp::{Stamp, is_gone};
 use crate::cleanup::{RetentionMode, SteerMode};
 use crate::journal;
+use crate::stamp::{Stamp, is_gone};
 
 /// Of each list, so many paths are stored and checked. The rest are only counted.
 const MAX_LISTED: usize = 200;

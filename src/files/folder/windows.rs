@@ -16,7 +16,7 @@ use windows_sys::Win32::Storage::FileSystem::{
 };
 
 use super::Open;
-use crate::files::resolve::verbatim;
+use crate::paths::verbatim;
 
 pub struct Folder {
     _pin: File,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::{Outcome, recorded_call, shared_vault, vault_dir, wording};
+use super::{Outcome, recorded_call, shared_vault, wording};
 use crate::analysis::Analysis;
 use crate::journal::mask_secrets;
 use crate::messages::Text;
@@ -113,7 +113,7 @@ impl Keeper {
         }
         let settings = &self.call.settings;
         let stores =
-            vault::known_stores(settings).into_iter().chain([vault_dir(settings)]).chain(settings.vault.dir.clone());
+            vault::known_stores(settings).into_iter().chain([settings.vault_dir()]).chain(settings.vault.dir.clone());
         if stores
             .map(|dir| crate::paths::real(&dir))
             .any(|dir| dir.ancestors().any(|dir| analysis.removed.contains(dir)))

@@ -6,7 +6,6 @@ mod tool;
 mod wording;
 
 use std::fs::{self, File};
-use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use commands::{checkpoints_command, undo_command};
@@ -47,17 +46,13 @@ pub fn introduce(settings: &Settings) -> Option<Text> {
     fs::create_dir_all(&settings.data_dir).and_then(|()| File::create_new(settings.data_dir.join(INTRODUCED))).ok()?;
     let place = match &settings.vault.dir {
         Some(dir) => text!(undo::place_given, path = dir),
-        None => text!(undo::place_default, path = vault_dir(settings)),
+        None => text!(undo::place_default, path = settings.vault_dir()),
     };
     Some(text!(undo::first_use, place = place, quota = bytesize::ByteSize(settings.vault.quota)))
 }
 
-fn vault_dir(settings: &Settings) -> PathBuf {
-    settings.data_dir.join("vault")
-}
-
 fn exists(settings: &Settings) -> bool {
-    vault_dir(settings).exists()
+    settings.vault_dir().exists()
 }
 
 /// How the vault records that `caller` used `tool`.

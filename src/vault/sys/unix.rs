@@ -23,11 +23,6 @@ pub fn decode(bytes: &[u8]) -> OsString {
     OsStr::from_bytes(bytes).to_owned()
 }
 
-/// The spelling under which the system takes every name literally.
-pub fn literal(path: &Path) -> Cow<'_, Path> {
-    path.into()
-}
-
 pub fn look(path: &Path) -> io::Result<Found> {
     fs::symlink_metadata(path).map(|metadata| found(&metadata))
 }

@@ -8,7 +8,7 @@ use std::mem::offset_of;
 use std::os::windows::ffi::{OsStrExt, OsStringExt};
 use std::os::windows::fs::{OpenOptionsExt, symlink_dir, symlink_file};
 use std::os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle};
-use std::path::{Component, Path, PathBuf, Prefix};
+use std::path::Path;
 use std::{io, ptr, slice};
 
 use windows_sys::Win32::Foundation::{ERROR_FILE_NOT_FOUND, ERROR_NO_MORE_FILES, ERROR_SHARING_VIOLATION};
@@ -21,6 +21,7 @@ use windows_sys::Win32::Storage::FileSystem::*;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
 use super::{Found, Identity, Kind};
+use crate::paths::verbatim;
 use crate::vault::node::{LinkKind, Stat};
 
 /// The mode of a file that a plan makes up.
@@ -57,22 +58,9 @@ pub fn decode(mut bytes: &[u8]) -> OsString {
     name
 }
 
-/// The spelling under which the system takes every name literally, `nul` and `name.` too.
-pub fn literal(path: &Path) -> Cow<'_, Path> {
-    let mut parts = path.components();
-    let Some(Component::Prefix(prefix)) = parts.next() else { return path.into() };
-    let mut verbatim = match prefix.kind() {
-        Prefix::Disk(letter) => PathBuf::from(format!(r"\\?\{}:\", letter as char)),
-        Prefix::UNC(server, share) => PathBuf::from(format!(r"\\?\UNC\{}\{}\", server.display(), share.display())),
-        _ => return path.into(),
-    };
-    verbatim.extend(parts.filter(|part| *part != Component::RootDir));
-    verbatim.into()
-}
-
 fn handle(path: &Path, access: u32) -> io::Result<File> {
     let flags = FILE_FLAG_BACKUP_SEMANTICS | FILE_FLAG_OPEN_REPARSE_POINT;
-    File::options().access_mode(access).custom_flags(flags).open(literal(path))
+    File::options().access_mode(access).custom_flags(flags).open(verbatim(path))
 }
 
 fn check(succeeded: i32) -> io::Result<()> {
@@ -80,7 +68,7 @@ fn check(succeeded: i32) -> io::Result<()> {
 }
 
 fn wide(path: &Path) -> Vec<u16> {
-    literal(path).as_os_str().encode_wide().chain([0]).collect()
+    verbatim(path).as_os_str().encode_wide().chain([0]).collect()
 }
 
 /// `T` must be plain integers, of the layout that `class` fills in.
@@ -116,7 +104,7 @@ pub fn look_at(file: &File) -> io::Result<Found> {
 }
 
 pub fn list(dir: &Path) -> io::Result<Vec<(OsString, Found)>> {
-    let folder = File::options().read(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(literal(dir))?;
+    let folder = File::options().read(true).custom_flags(FILE_FLAG_BACKUP_SEMANTICS).open(verbatim(dir))?;
     let mut entries = Vec::new();
     let mut buffer = Box::new([0_u64; 4096]);
     loop {
@@ -175,7 +163,7 @@ pub fn identity(path: &Path) -> io::Result<Identity> {
 }
 
 pub fn open(path: &Path) -> io::Result<File> {
-    File::open(literal(path))
+    File::open(verbatim(path))
 }
 
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
@@ -190,8 +178,8 @@ pub fn writable_folder(mode: u32) -> u32 {
 
 pub fn make_link(path: &Path, kind: LinkKind, target: &Path) -> io::Result<()> {
     match kind {
-        LinkKind::Symbolic => symlink_file(target, literal(path)),
-        LinkKind::SymbolicFolder => symlink_dir(target, literal(path)),
+        LinkKind::Symbolic => symlink_file(target, verbatim(path)),
+        LinkKind::SymbolicFolder => symlink_dir(target, verbatim(path)),
         LinkKind::Junction => junction::create(dunce::simplified(target), path),
     }
 }
@@ -199,14 +187,14 @@ pub fn make_link(path: &Path, kind: LinkKind, target: &Path) -> io::Result<()> {
 /// Removes a file or a link.
 pub fn remove(path: &Path) -> io::Result<()> {
     match look(path)?.kind {
-        Kind::Link(LinkKind::Junction | LinkKind::SymbolicFolder) => fs::remove_dir(literal(path)),
-        _ => despite_read_only(path, || fs::remove_file(literal(path))),
+        Kind::Link(LinkKind::Junction | LinkKind::SymbolicFolder) => fs::remove_dir(verbatim(path)),
+        _ => despite_read_only(path, || fs::remove_file(verbatim(path))),
     }
 }
 
 /// Replaces a file or a link.
 pub fn replace(from: &Path, to: &Path) -> io::Result<()> {
-    despite_read_only(to, || fs::rename(literal(from), literal(to)))
+    despite_read_only(to, || fs::rename(verbatim(from), verbatim(to)))
 }
 
 fn despite_read_only(path: &Path, work: impl Fn() -> io::Result<()>) -> io::Result<()> {
@@ -240,7 +228,11 @@ pub fn make_private(dir: &Path) -> io::Result<()> {
 
 /// Whether another process has a database open.
 pub fn in_use(path: &Path) -> bool {
-    File::options().read(true).share_mode(0).open(literal(path)).is_err_and(|error| is(&error, ERROR_SHARING_VIOLATION))
+    File::options()
+        .read(true)
+        .share_mode(0)
+        .open(verbatim(path))
+        .is_err_and(|error| is(&error, ERROR_SHARING_VIOLATION))
 }
 
 #[cfg(test)]
