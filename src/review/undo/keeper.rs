@@ -112,8 +112,7 @@ impl Keeper {
             return vec![text!(undo::cover_off)];
         }
         let settings = &self.call.settings;
-        let stores =
-            vault::known_stores(settings).into_iter().chain([settings.vault_dir()]).chain(settings.vault.dir.clone());
+        let stores = vault::known_stores(settings).into_iter().chain(settings.vault.dir.clone());
         if stores
             .map(|dir| crate::paths::real(&dir))
             .any(|dir| dir.ancestors().any(|dir| analysis.removed.contains(dir)))
