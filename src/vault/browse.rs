@@ -11,7 +11,7 @@ use super::index::{self, Index};
 use super::receipt::read_entry;
 use super::snapshot::Snapshot;
 use super::store::Content;
-use super::{Change, Entry, Error, Id, Reason, Record, Result, Vault, scope};
+use super::{Change, Entry, Error, Id, Origin, Reason, Record, Result, Vault, scope};
 
 /// An undo that changed nothing, or was itself undone, does not count.
 const UNDONE_BY: &str =
@@ -101,6 +101,14 @@ impl Vault {
     pub fn record(&self, id: Id) -> Result<Record> {
         let select = format!("SELECT *, {UNDONE_BY} AS undone FROM checkpoints WHERE id = ?");
         self.index()?.rows(&select, [id], read_record)?.pop().ok_or(Error::UnknownId(id))
+    }
+
+    /// The undos of a receipt, or of chosen files of it, that changed something and still stand.
+    pub fn undos_of(&self, id: Id) -> Result<Vec<Record>> {
+        let select = format!(
+            "SELECT *, NULL AS undone FROM checkpoints WHERE origin = ? AND entries > 0 AND {UNDONE_BY} IS NULL"
+        );
+        self.index()?.rows(&select, [index::json(&Origin::Undo(id))], read_record)
     }
 
     /// In the order of their ids.

@@ -36,6 +36,7 @@ const SCHEMA: &str = "
     CREATE INDEX by_family ON checkpoints (family);
     CREATE INDEX by_end ON checkpoints (ended);
     CREATE INDEX by_undone ON checkpoints (undoes);
+    CREATE INDEX by_origin ON checkpoints (origin);
     CREATE TABLE entries (
         checkpoint INTEGER NOT NULL REFERENCES checkpoints ON DELETE CASCADE, id INTEGER NOT NULL, path BLOB NOT NULL,
         change INTEGER NOT NULL, bytes INTEGER NOT NULL, flags INTEGER NOT NULL, uncovered INTEGER,

@@ -5,12 +5,10 @@ use serde_json::{Value, json};
 
 use super::{Answer, Asker, Page};
 use crate::journal::mask_secrets;
-use crate::vault::{Entry, EntryQuery, Error, Id, Origin, Query, Receipt, Record, Result, Vault};
+use crate::vault::{Entry, EntryQuery, Error, Id, Query, Receipt, Record, Result, Vault};
 
 const RECEIPT_PAGE: u32 = 30;
 const ENTRY_PAGE: u32 = 50;
-/// How many receipts before the latest undo are searched for earlier undos of the same call.
-const UNDO_SEARCH: u32 = 200;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -41,13 +39,13 @@ pub enum Undone {
 
 /// Chosen files, conflicts and gaps leave some of a receipt standing, so the files of its undos are added up.
 pub fn undone(vault: &Vault, record: &Record) -> Result<Undone> {
-    let Some(latest) = record.undone_by else { return Ok(Undone::No) };
-    let limit = Some((latest - record.id).min(UNDO_SEARCH));
-    let since =
-        vault.list(&Query { changed: true, not_undone: true, before: Some(latest + 1), limit, ..Query::default() })?;
+    let undos = vault.undos_of(record.id)?;
+    if undos.is_empty() {
+        return Ok(Undone::No);
+    }
     let count = |receipt: &Receipt| receipt.vanished + receipt.changed + receipt.appeared;
     let files = |record: &Record| record.receipt.as_ref().map_or(0, count);
-    let reversed: u64 = since.iter().filter(|later| later.origin == Origin::Undo(record.id)).map(files).sum();
+    let reversed: u64 = undos.iter().map(files).sum();
     Ok(if reversed < files(record) { Undone::Partly } else { Undone::Wholly })
 }
 
