@@ -58,6 +58,13 @@ fn every_way_of_reaching_a_command_is_followed() {
 }
 
 #[test]
+fn globignore_spares_its_matches_and_lets_wildcards_match_dotfiles() {
+    let project = project();
+    project.write("notes/.keys", "k");
+    project.assert_loses("GLOBIGNORE='*.txt:notes/*.md'; rm notes/*", &["notes/.keys", "notes/b.txt"]);
+}
+
+#[test]
 fn what_never_runs_loses_nothing() {
     let project = project();
     for command in [

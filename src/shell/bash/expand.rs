@@ -8,7 +8,7 @@ use super::lexer::{self, Expansion, Piece, Quoting};
 use super::{Bash, Jump, braces};
 use crate::shell::pattern::{self, Pattern};
 use crate::shell::{HOLE, Output, Word};
-use crate::world::{self, Content, MAX_SCRIPT_BYTES};
+use crate::world::{self, Content, GlobOptions, MAX_SCRIPT_BYTES};
 
 /// A word under construction.
 #[derive(Clone, Debug, Default)]
@@ -218,11 +218,22 @@ impl Bash<'_, '_> {
         {
             return words.push(Word(field.text));
         }
-        let matches = self.world.glob(&self.state.process, &field.pattern, options.glob);
+        // Setting it also turns `dotglob` on.
+        let ignored = self.state.get("GLOBIGNORE").filter(|patterns| !patterns.is_empty());
+        let glob = GlobOptions { dotfiles: options.glob.dotfiles || ignored.is_some(), ..options.glob };
+        let mut matches = self.world.glob(&self.state.process, &field.pattern, glob);
+        matches.retain(|path| !ignored.iter().flat_map(|list| list.split(':')).any(|one| matches_path(one, path)));
         match (matches.is_empty(), options.null_glob, options.fail_glob) {
             (true, _, true) => self.jump = Some(Jump::Exit),
             (true, false, _) => words.push(Word(field.text)),
             _ => words.extend(matches),
         }
     }
+}
+
+/// No wildcard matches a slash.
+fn matches_path(pattern: &str, path: &str) -> bool {
+    let (parts, names) = (pattern.split('/'), path.split('/'));
+    parts.clone().count() == names.clone().count()
+        && parts.zip(names).all(|(part, name)| Pattern::new(part).matches(name))
 }

@@ -75,8 +75,8 @@ impl State {
         match (name, self.variables.get(name)) {
             ("PWD", _) => Some(self.process.cwd.as_path().into()),
             (_, Some(values)) => values.first().cloned(),
-            // bash never inherits it.
-            ("IFS", None) => None,
+            // bash never inherits them.
+            ("IFS" | "GLOBIGNORE", None) => None,
             ("HOME", None) if cfg!(windows) => Some(self.process.home()),
             _ => self.process.env.get(name),
         }
