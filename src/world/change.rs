@@ -115,10 +115,15 @@ impl World<'_> {
 
     /// Changes a file in a way that keeps its content, as `sed -i` or a formatter does.
     pub fn edit(&mut self, file: &Place) -> Status {
+        self.edit_to(file, Word::unknown())
+    }
+
+    /// An edit whose result is known.
+    pub fn edit_to(&mut self, file: &Place, text: Word) -> Status {
         if file.exists() == Some(false) {
             return Status::Failure;
         }
-        self.change_in_place(file, |world| Content::carrying(world.node(file).into_iter().collect()))
+        self.change_in_place(file, |world| Content { text, carries: world.node(file).into_iter().collect() })
     }
 
     fn change_in_place(&mut self, file: &Place, changed: impl FnOnce(&mut Self) -> Content) -> Status {

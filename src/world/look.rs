@@ -254,12 +254,31 @@ impl World<'_> {
     /// A file's bytes as they flow into a pipe or a variable. The text is unknown if large or binary.
     pub fn read(&mut self, file: &Place) -> Content {
         match self.node(file) {
-            Some(Node::File(content)) => content.as_ref().clone(),
-            Some(Node::Disk(original)) => {
+            Some(node) => self.content_of(node),
+            None if file.exists() == Some(false) => Content::default(),
+            None => Content::unknown(),
+        }
+    }
+
+    /// A file's text or, after edits whose result is unknown, the text that they started from.
+    pub fn last_known_text(&mut self, file: &Place) -> Word {
+        let mut content = self.read(file);
+        while let ([earlier], false) = (&content.carries[..], content.text.is_known()) {
+            if matches!(earlier, Node::Disk(_)) {
+                return self.content_of(earlier.clone()).text;
+            }
+            content = self.content_of(earlier.clone());
+        }
+        content.text
+    }
+
+    fn content_of(&mut self, node: Node) -> Content {
+        match node {
+            Node::File(content) => content.as_ref().clone(),
+            Node::Disk(original) => {
                 let text = self.disk.read(&original, MAX_SCRIPT_BYTES).and_then(|bytes| decode(&bytes));
                 Content { text: text.map_or_else(Word::unknown, Word), carries: vec![Node::Disk(original)] }
             }
-            _ if file.exists() == Some(false) => Content::default(),
             _ => Content::unknown(),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{in_directory, interpreters, quote, system_shell, tools};
 use crate::effects::{self, Args};
@@ -51,6 +51,9 @@ pub fn run(world: &mut World, manager: &str, call: &Invocation) -> Option<Outcom
         "install" | "i" | "ci" => {
             return (words.iter().all(|word| word.starts_with('-')) && !args.has("ignore-scripts"))
                 .then(|| install(world, call));
+        }
+        "pkg" if words.first().is_some_and(|action| action.as_str() == "set") => {
+            return Some(Package::nearest(world, &call.process.cwd)?.set(world, &words[1..]));
         }
         "workspace" if manager == "yarn" && !words.is_empty() => {
             let words = [&[manager.into(), "--filter".into()], &words[..]].concat();
@@ -122,8 +125,8 @@ impl Package {
 
     fn at(world: &mut World, dir: &Path) -> Option<Self> {
         let file = world.at(&dir.join("package.json"), Links::Follow);
-        let manifest =
-            (file.kind == Kind::File).then(|| serde_json::from_str(&world.read(&file).text).unwrap_or_default())?;
+        let manifest = (file.kind == Kind::File)
+            .then(|| serde_json::from_str(&world.last_known_text(&file)).unwrap_or_default())?;
         Some(Self { dir: dir.to_owned(), manifest })
     }
 
@@ -141,6 +144,20 @@ impl Package {
             .filter(|dir| !dir.contains("node_modules"))
             .filter_map(|dir| Self::at(world, &self.dir.join(dir.as_str())))
             .collect()
+    }
+
+    /// `npm pkg set scripts.NAME=LINE`. Other fields do not change what runs.
+    fn set(mut self, world: &mut World, assignments: &[Word]) -> Outcome {
+        let scripts = assignments.iter().filter_map(|word| word.strip_prefix("scripts.")?.split_once('='));
+        for (name, line) in scripts {
+            if let Value::Object(manifest) = &mut self.manifest
+                && let Value::Object(scripts) = manifest.entry("scripts").or_insert_with(|| json!({}))
+            {
+                scripts.insert(name.to_owned(), line.into());
+            }
+        }
+        let file = world.at(&self.dir.join("package.json"), Links::Follow);
+        Outcome::quiet(world.edit_to(&file, Word(self.manifest.to_string())))
     }
 
     fn script(&self, name: &str) -> Option<&str> {

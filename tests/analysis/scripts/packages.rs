@@ -63,3 +63,11 @@ fn a_script_that_calls_itself_is_doubted() {
     with_scripts(json!({ "again": "npm run again" }))
         .assert_unsure("npm run again", dsh_safekeep::world::DoubtKind::Limit);
 }
+
+#[test]
+fn a_manifest_that_the_command_changes_is_still_read() {
+    let project = with_scripts(json!({ "build": "tsc", "wipe": "rm -rf data" }));
+    project.assert_loses("npm pkg set scripts.prebuild='rm -rf data' && npm run build", &DATA);
+    project.assert_loses("sed -i s/tsc/swc/ package.json && npm run wipe", &DATA);
+    project.assert_safe("npm pkg set scripts.wipe=true version=2.0.0 && npm run wipe");
+}
