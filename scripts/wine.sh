@@ -6,7 +6,7 @@
 #   scripts/wine.sh addon            only the smoke test
 #   scripts/wine.sh setup            only install the tools
 #
-# Wine has no git, so add `-- --skip git::` to leave out the tests that need it.
+# Wine has no git, so the whole run leaves out the tests that need it, with `-- --skip git::`.
 # The tools and the build go in SAFEKEEP_WINE_DIR. The build links MinGW's C runtime, so it is not one to ship.
 set -euo pipefail
 
@@ -119,6 +119,6 @@ export CC_x86_64_pc_windows_msvc=x86_64-w64-mingw32-gcc AR_x86_64_pc_windows_msv
 case "${1:-}" in
   setup) ;;
   addon) smoke_test ;;
-  '') cargo test --locked --target $target --no-fail-fast && smoke_test ;;
+  '') cargo test --locked --target $target --no-fail-fast -- --skip git:: && smoke_test ;;
   *) cargo test --locked --target $target "$@" ;;
 esac
