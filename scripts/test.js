@@ -4,8 +4,8 @@ import { run } from './run.js'
 
 run('cargo', ['fmt', '--all', '--check'])
 run('cargo', ['clippy', '--locked', '--all-targets', '--', '--deny', 'warnings'])
-run('node', ['scripts/build.js'])
-run('node', ['scripts/typings.js', '--check'])
+run('node', ['scripts/build.js', '--debug'])
+run('node', ['scripts/typings.js', '--debug', '--check'])
 run('npm', ['run', 'lint'])
 run('cargo', ['test', '--locked'])
 run('node', ['scripts/test-host.js'])
