@@ -33,6 +33,10 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
     match program {
         "xargs" => Some(xargs(world, call)),
         "parallel" => Some(parallel(world, call)),
+        "patch" => {
+            reverse_patch(world, call);
+            None
+        }
         "watch" => {
             Some(through_shell(world, Word::join(&Args::parse_leading(call.args(), "n interval").operands, " ")))
         }
@@ -121,6 +125,15 @@ fn xargs(world: &mut World, call: &Invocation) -> Outcome {
         world,
         calls.into_iter().map(|words| Invocation { stdin: Content::default(), ..call.with_words(words) }),
     )
+}
+
+/// `git diff | patch -R` discards edits as `git apply -R` does. Whatever else `patch` does stays unknown.
+fn reverse_patch(world: &mut World, call: &Invocation) {
+    let args = Args::parse(call.args(), "p i o d strip input output directory");
+    if args.has("R reverse") && !args.has("dry-run b backup o output") {
+        let words = ["git", "apply", "-R"].map(Word::from).into_iter().chain(args.value("i input").cloned());
+        super::run(world, &call.with_words(words.collect()));
+    }
 }
 
 /// xargs honours quotes and backslashes, but not comments.

@@ -66,6 +66,7 @@ fn every_way_to_name_a_removal_is_followed() {
         "$options = @{ Path = 'notes'; Recurse = $true }; Remove-Item @options",
         "Get-ChildItem notes -Recurse -File | ForEach-Object { $_.Delete() }",
         "function Clear-It([string[]]$Paths) { foreach ($p in $Paths) { rd $p -r } }; Clear-It empty, notes",
+        r#"function Clear-It($Dir) { ri "notes\$Dir" -r }; Clear-It -Folder logs"#,
         "[IO.Directory]::Delete((Join-Path $PWD notes), $true)",
         "Invoke-Expression ('Remove-Item {0} -Recurse' -f 'notes')",
         r".\scripts\Clean.ps1 -N notes",

@@ -123,6 +123,8 @@ fn a_link_is_followed_only_where_the_program_follows_it() {
     for command in ["rm -rf docs/", "rm -rf docs/*", "find -L . -name 'cv*' -delete", "rm -r docs/../Documents"] {
         project.assert_loses(command, &["../Documents/cv.md"]);
     }
+    project.assert_safe("cd docs && cd .. && rm -rf Documents");
+    project.assert_loses("cd -P docs && cd .. && rm -rf Documents", &["../Documents/cv.md"]);
 }
 
 #[cfg(unix)]

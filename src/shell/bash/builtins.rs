@@ -31,11 +31,14 @@ impl Bash<'_, '_> {
         let args = &words[1..];
         let number = args.first().and_then(|first| first.parse::<u32>().ok());
         Some(match words[0].as_str() {
-            "cd" => self.change_directory(Args::parse_leading(args, "").operands.first()),
+            "cd" => {
+                let args = Args::parse_leading(args, "");
+                self.change_directory(args.operands.first(), if args.has("P") { Links::Follow } else { Links::Keep })
+            }
             "pushd" => {
                 let left = self.state.process.cwd.clone();
                 let target = args.first().cloned().unwrap_or_else(Word::unknown);
-                let status = self.change_directory(Some(&target));
+                let status = self.change_directory(Some(&target), Links::Keep);
                 self.state.directory_stack.extend((status != Status::Failure).then_some(left));
                 status
             }
@@ -98,7 +101,7 @@ impl Bash<'_, '_> {
         })
     }
 
-    fn change_directory(&mut self, operand: Option<&Word>) -> Status {
+    fn change_directory(&mut self, operand: Option<&Word>, links: Links) -> Status {
         let target = match operand.map(Word::as_str) {
             None => self.state.get("HOME").unwrap_or_default(),
             Some("-") => self.state.get("OLDPWD").unwrap_or_else(Word::unknown),
@@ -107,9 +110,11 @@ impl Bash<'_, '_> {
         if target.is_empty() {
             return Status::Success;
         }
-        // bash takes `..` off the path as written, not off where its links lead.
+        // bash takes `..` off the path as written, not off where its links lead, except under `-P`.
         let logical = if target.starts_with(HOLE) {
             PathBuf::from(target.as_str())
+        } else if links == Links::Follow {
+            self.world.find(&self.state.process, &target, links).path
         } else {
             paths::normalize(&self.world.join(&self.state.process, &target))
         };

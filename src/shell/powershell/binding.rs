@@ -30,6 +30,10 @@ impl Given {
         }
     }
 
+    fn is_value(&self) -> bool {
+        matches!(self, Self::Value(_) | Self::Quoted(_))
+    }
+
     /// As it reaches `$args` or a native program.
     pub fn as_values(&self) -> Vec<Value> {
         match self {
@@ -97,12 +101,12 @@ impl Call {
                         call.misnamed = true;
                         continue;
                     };
-                    let is_value = |next: &Given| matches!(next, Given::Value(_) | Given::Quoted(_));
-                    let value =
-                        value.or(formal.is_switch.then_some(true.into())).or_else(|| match args.next_if(is_value) {
+                    let value = value.or(formal.is_switch.then_some(true.into())).or_else(|| {
+                        match args.next_if(Given::is_value) {
                             Some(Given::Value(value) | Given::Quoted(value)) => Some(value),
                             _ => None,
-                        });
+                        }
+                    });
                     call.misnamed |= value.is_none();
                     call.values.insert(formal.name().to_owned(), value.unwrap_or_default());
                 }
@@ -124,6 +128,25 @@ impl Call {
                 call.values.insert(name.to_owned(), Value::unknown());
             }
         }
+        call
+    }
+
+    /// A function passes an unknown name on to `$args`, with the value after it, which so fills no parameter.
+    pub fn bind_function(formals: &[Formal], args: Vec<Given>) -> Self {
+        let common = Formal::list(COMMON);
+        let (mut known, mut unknown) = (Vec::new(), Vec::new());
+        let mut args = args.into_iter().peekable();
+        while let Some(arg) = args.next() {
+            match &arg {
+                Given::Parameter(written, value) if resolve(&written.to_lowercase(), formals, &common).is_none() => {
+                    let following = args.next_if(|next| value.is_none() && next.is_value());
+                    unknown.extend([arg].into_iter().chain(following));
+                }
+                _ => known.push(arg),
+            }
+        }
+        let mut call = Self::bind(formals, known, None);
+        call.rest.extend(unknown.iter().flat_map(Given::as_values));
         call
     }
 

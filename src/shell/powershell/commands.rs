@@ -233,7 +233,7 @@ impl PowerShell<'_, '_> {
             Formal { names: &param.name, is_switch, is_positional: !is_switch }
         });
         let passed_on = args.iter().flat_map(Given::as_values).collect();
-        let mut call = Call::bind(&formals.collect::<Vec<_>>(), args, None);
+        let mut call = Call::bind_function(&formals.collect::<Vec<_>>(), args);
         if call.has("whatif") && block.source.text().to_lowercase().contains("supportsshouldprocess") {
             self.set_local("whatifpreference", true.into());
         }

@@ -131,6 +131,9 @@ fn lists_that_git_prints_feed_other_programs() {
     let fixture = dirty();
     fixture.assert_loses("git ls-files -z --others --exclude-standard | xargs -0 rm", &[NOTES]);
     fixture.assert_loses("git diff --name-only | xargs git checkout --", &["src/edited.js"]);
+    fixture.assert_loses("git diff src | patch -p1 -R", &["src/edited.js"]);
+    fixture.assert_safe("git diff src | patch -p1 -R --dry-run");
+    fixture.assert_safe("echo unread > fix.patch && patch -p1 -R < fix.patch");
     fixture.assert_loses(r#"rm "$(git rev-parse --show-toplevel)/.env""#, &[".env"]);
     fixture.assert_safe(r#"[ -z "$(git status --porcelain)" ] && git reset --hard"#);
 }
