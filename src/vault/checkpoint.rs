@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use rusqlite::Connection;
 
@@ -168,7 +168,7 @@ impl Vault {
             let row = (workspace, began, session, family, turn, files, bytes, new.top, origin, described, uncovered);
             sql.execute(insert, row)?;
             let id = sql.last_insert_rowid() as Id;
-            Ok((id, index::lock(&self.running_marker(id), File::try_lock, Duration::from_secs(1))?))
+            Ok((id, self.mark_running(id)?))
         })?;
         let Captured { top: before, uncovered, links, .. } = captured;
         Ok(Checkpoint { id, uncovered, subject, before, links, running })

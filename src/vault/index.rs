@@ -83,7 +83,6 @@ pub fn open(dir: &Path) -> Result<Connection> {
 fn create(dir: &Path, marker: &Path) -> io::Result<()> {
     fs::create_dir_all(dir)?;
     sys::make_private(dir)?;
-    fs::create_dir_all(dir.join("running"))?;
     writeln!(File::create(marker)?, "{FORMAT}")
 }
 
@@ -129,6 +128,12 @@ impl Vault {
     /// A running call holds a lock on this file, which tells it from one whose process died.
     pub(super) fn running_marker(&self, id: Id) -> PathBuf {
         self.dir.join("running").join(id.to_string())
+    }
+
+    pub(super) fn mark_running(&self, id: Id) -> Result<File> {
+        // The folder is mostly empty, so a vault that was copied here may have come without it.
+        fs::create_dir_all(self.dir.join("running")).at(&self.dir)?;
+        lock(&self.running_marker(id), File::try_lock, Duration::from_secs(1))
     }
 
     pub(super) fn is_running(&self, id: Id) -> bool {
