@@ -37,6 +37,11 @@ pub fn session(name: &str) -> Call {
     Call { session: Some(name.into()), turn: Some(1), tool: Some("bash".into()), ..Call::default() }
 }
 
+/// The vault reads a file again if it was written within a clock tick of the last look.
+pub fn let_files_settle() {
+    std::thread::sleep(std::time::Duration::from_millis(60));
+}
+
 /// Bytes that differ for each seed.
 pub fn noise(seed: u64, length: usize) -> Vec<u8> {
     let mut bytes = vec![0; length];

@@ -4,7 +4,7 @@ use std::fs;
 
 use dsh_safekeep::vault::*;
 
-use crate::fixture::{Fixture, session};
+use crate::fixture::{Fixture, let_files_settle, session};
 
 const STATE: [&str; 4] = ["for-each-ref", "stash list", "status --porcelain --branch", "ls-files --stage"];
 
@@ -54,6 +54,7 @@ fn a_deleted_git_directory_comes_back_with_branches_stashes_and_index() {
         let f = repository();
         packed.then(|| f.git("gc"));
         let before = state(&f);
+        let_files_settle();
         let receipt = f.call(|| f.remove(".git"));
         assert!(receipt.lost_history && !is_copied(&f, "src/a"));
         let undo = f.undo(receipt.id);
@@ -78,7 +79,7 @@ fn a_checkpoint_survives_git_pruning_what_it_relies_on() {
 #[test]
 fn after_a_repack_the_old_objects_go_with_their_checkpoints() {
     let f = repository();
-    std::thread::sleep(std::time::Duration::from_millis(60));
+    let_files_settle();
     let old = f.checkpoint().id;
     f.git("gc --prune=now");
     f.checkpoint();

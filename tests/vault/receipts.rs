@@ -6,7 +6,7 @@ use dsh_safekeep::vault::*;
 use filetime::FileTime;
 use serde_json::json;
 
-use crate::fixture::{Fixture, noise, session};
+use crate::fixture::{Fixture, let_files_settle, noise, session};
 
 #[test]
 fn a_receipt_counts_what_vanished_changed_and_appeared() {
@@ -51,7 +51,7 @@ fn an_edit_that_keeps_size_and_time_is_noticed() {
 fn such_an_edit_is_noticed_long_after_the_file_was_cached() {
     let f = Fixture::new(&["a.txt"]);
     let written = FileTime::from_last_modification_time(&fs::metadata(f.path("a.txt")).unwrap());
-    std::thread::sleep(std::time::Duration::from_millis(60));
+    let_files_settle();
     f.checkpoint();
     f.write("a.txt", "A.TXT");
     filetime::set_file_mtime(f.path("a.txt"), written).unwrap();
@@ -63,7 +63,7 @@ fn such_an_edit_is_noticed_long_after_the_file_was_cached() {
 #[test]
 fn a_later_checkpoint_reads_only_what_changed() {
     let f = Fixture::new(&["a/1", "a/2", "b/3"]);
-    std::thread::sleep(std::time::Duration::from_millis(60));
+    let_files_settle();
     f.checkpoint();
     f.write("b/3", "changed");
     let totals = parking_lot::Mutex::new(Vec::new());
