@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { loadNative } from '../plugins/native.js'
-import { medianMs, report, scratchRoot, writeTree } from './measure.js'
+import { medianMs, quantile, report, scratchRoot, writeTree } from './measure.js'
 
 const FILES = Number(process.argv[2] ?? 100_000)
 const ROUNDS = 21
@@ -50,7 +50,13 @@ const baseline = await medianMs(ROUNDS, countInNode)
 report('arming for the first time', { ours: await medianMs(1, arm), baseline })
 report('arming again', { ours: await medianMs(ROUNDS, arm), baseline })
 const breaker = await arm()
-report('quiet poll', { ours: await medianMs(ROUNDS, () => breaker.poll()), baseline, target: 'at most 0.1' })
+// In turns, since a machine's speed drifts.
+const [polls, counts] = [[], []]
+for (let round = 0; round < ROUNDS; round += 1) {
+  polls.push(await medianMs(3, () => breaker.poll()))
+  counts.push(await medianMs(3, countInNode))
+}
+report('quiet poll', { ours: quantile(polls, 0.5), baseline: quantile(counts, 0.5), target: 'at most 0.1' })
 report('longest event-loop stall while polling', {
   ours: await longestStallMs(() => breaker.poll()),
   baseline: await longestStallMs(countInNode),

@@ -10,6 +10,7 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use parking_lot::Mutex;
+use rayon::prelude::*;
 
 use super::system::{Parent, Stamp, identity};
 
@@ -67,13 +68,26 @@ impl Census {
     }
 
     pub fn retake(&self, root: &Path, scope: &Scope) -> Self {
-        let mut walk = Walk { scope, path: root.to_owned(), budget: scope.budget, began: SystemTime::now() };
-        let census = walk.visit(self, &Parent::default(), 0).unwrap_or_else(|| self.clone());
+        let mut walk = Walk { scope, budget: scope.budget, began: SystemTime::now() };
+        let (top, root_name) = (Parent::of(Path::new(""), 0), root.as_os_str());
+        let changed = (!self.is_quiet(&top, root_name)).then(|| walk.visit(self, &top, root_name, 0)).flatten();
+        let census = changed.unwrap_or_else(|| self.clone());
         let mut recent = RECENT.lock();
         recent.retain(|known| known.0 != root);
         recent.push_front((root.to_owned(), scope.clone(), census.clone()));
         recent.truncate(REMEMBERED_TREES);
         census
+    }
+
+    /// The usual case, told on all cores. The walk cannot be, since it spends its budget in order.
+    fn is_quiet(&self, parent: &Parent, name: &OsStr) -> bool {
+        let Some(Folder { stamp: stamp @ Some(_), folders, .. }) = self.folder() else { return false };
+        let below = || {
+            let path = parent.path.join(name);
+            let parent = Parent::of(&path, folders.len());
+            folders.par_iter().all(|(name, census)| census.is_quiet(&parent, name))
+        };
+        parent.stamp(name).is_ok_and(|now| now == *stamp) && (folders.is_empty() || below())
     }
 
     pub fn is_same(&self, other: &Self) -> bool {
@@ -101,28 +115,29 @@ impl Folder {
 
 struct Walk<'a> {
     scope: &'a Scope,
-    path: PathBuf,
     budget: u64,
     began: SystemTime,
 }
 
 impl Walk<'_> {
-    /// The census of `self.path`, or `None` if `before` still holds.
-    fn visit(&mut self, before: &Census, parent: &Parent, depth: usize) -> Option<Census> {
+    /// The census of the folder `name`, or `None` if `before` still holds.
+    fn visit(&mut self, before: &Census, parent: &Parent, name: &OsStr, depth: usize) -> Option<Census> {
         let changed = |now: Census| (!now.is_same(before)).then_some(now);
         if self.budget == 0 || depth > MAX_DEPTH {
             return changed(Census::Uncounted);
         }
         self.budget -= 1;
-        let stamp = match parent.stamp(&self.path) {
+        let stamp = match parent.stamp(name) {
             Ok(Some(stamp)) => stamp,
             Ok(None) => return changed(Census::Missing),
             Err(error) => return changed(failed(error.kind())),
         };
+        let path = || parent.path.join(name);
         let folder = match before.folder().filter(|folder| folder.stamp == Some(stamp)) {
-            Some(unchanged) => self.descend(unchanged, depth)?,
-            None => match self.read(stamp, before.folder()) {
-                Ok(read) => self.descend(&read, depth).unwrap_or(read),
+            Some(unchanged) if unchanged.folders.is_empty() => return None,
+            Some(unchanged) => self.descend(&path(), unchanged, depth)?,
+            None => match self.read(&path(), stamp, before.folder()) {
+                Ok(read) => self.descend(&path(), &read, depth).unwrap_or(read),
                 Err(error) => return changed(failed(error.kind())),
             },
         };
@@ -130,21 +145,19 @@ impl Walk<'_> {
     }
 
     /// A copy of `folder` with its subfolders brought up to date, or `None` if they all are.
-    fn descend(&mut self, folder: &Folder, depth: usize) -> Option<Folder> {
-        let (parent, mut folders) = (Parent::of(&self.path, folder.folders.len()), None);
+    fn descend(&mut self, path: &Path, folder: &Folder, depth: usize) -> Option<Folder> {
+        let (parent, mut folders) = (Parent::of(path, folder.folders.len()), None);
         for (at, (name, before)) in folder.folders.iter().enumerate() {
-            self.path.push(&**name);
-            if let Some(now) = self.visit(before, &parent, depth + 1) {
+            if let Some(now) = self.visit(before, &parent, name, depth + 1) {
                 folders.get_or_insert_with(|| folder.folders.clone())[at].1 = now;
             }
-            self.path.pop();
         }
         Some(Folder { stamp: folder.stamp, folders: folders?, files: folder.files.clone() })
     }
 
-    fn read(&self, stamp: Stamp, before: Option<&Folder>) -> std::io::Result<Folder> {
+    fn read(&self, path: &Path, stamp: Stamp, before: Option<&Folder>) -> std::io::Result<Folder> {
         let (mut files, mut folders) = (Vec::new(), Vec::new());
-        for entry in fs::read_dir(&self.path)? {
+        for entry in fs::read_dir(path)? {
             let entry = entry?;
             let (name, Ok(kind)) = (entry.file_name(), entry.file_type()) else { continue };
             if kind.is_file() {

@@ -9,33 +9,37 @@ pub type Stamp = (SystemTime, u64);
 
 #[cfg(unix)]
 mod platform {
+    use std::ffi::OsStr;
     use std::fs::DirEntry;
     use std::io;
-    use std::os::fd::{AsFd, OwnedFd};
+    use std::os::fd::OwnedFd;
     use std::path::Path;
     use std::time::{Duration, UNIX_EPOCH};
 
-    use rustix::fs::{AtFlags, CWD, FileType, Mode, OFlags};
+    use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 
     /// With fewer, opening the folder costs more than it saves.
     const MIN_SUBFOLDERS: usize = 4;
 
     /// A folder held open, so that the system need not resolve the whole path of each folder in it.
-    #[derive(Default)]
-    pub struct Parent(Option<OwnedFd>);
+    pub struct Parent<'a> {
+        pub path: &'a Path,
+        handle: Option<OwnedFd>,
+    }
 
-    impl Parent {
-        pub fn of(path: &Path, subfolders: usize) -> Self {
+    impl<'a> Parent<'a> {
+        pub fn of(path: &'a Path, subfolders: usize) -> Self {
             let open = || rustix::fs::open(path, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok();
-            Self((subfolders >= MIN_SUBFOLDERS).then(open).flatten())
+            Self { path, handle: (subfolders >= MIN_SUBFOLDERS).then(open).flatten() }
         }
 
-        /// `None` if `path` is no folder. It goes by the change time, since rsync and tar set the other one back.
+        /// `None` if `name` is no folder. It goes by the change time, since rsync and tar set the other one back.
         #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
-        pub fn stamp(&self, path: &Path) -> io::Result<Option<super::Stamp>> {
-            let within = self.0.as_ref().map(AsFd::as_fd).zip(path.file_name());
-            let (parent, name) = within.unwrap_or((CWD, path.as_os_str()));
-            let stat = rustix::fs::statat(parent, name, AtFlags::SYMLINK_NOFOLLOW)?;
+        pub fn stamp(&self, name: &OsStr) -> io::Result<Option<super::Stamp>> {
+            let stat = match &self.handle {
+                Some(handle) => rustix::fs::statat(handle, name, AtFlags::SYMLINK_NOFOLLOW),
+                None => rustix::fs::lstat(self.path.join(name)),
+            }?;
             let changed = UNIX_EPOCH + Duration::new((stat.st_ctime as i64).max(0) as u64, stat.st_ctime_nsec as u32);
             Ok(FileType::from_raw_mode(stat.st_mode).is_dir().then_some((changed, stat.st_ino as u64)))
         }
@@ -48,6 +52,7 @@ mod platform {
 
 #[cfg(windows)]
 mod platform {
+    use std::ffi::OsStr;
     use std::fs::{self, DirEntry};
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
     use std::io;
@@ -55,17 +60,18 @@ mod platform {
     use std::path::Path;
 
     /// The times in a parent's listing lag behind here, so each folder is asked for its own.
-    #[derive(Default)]
-    pub struct Parent(());
+    pub struct Parent<'a> {
+        pub path: &'a Path,
+    }
 
-    impl Parent {
-        pub fn of(_: &Path, _: usize) -> Self {
-            Self(())
+    impl<'a> Parent<'a> {
+        pub fn of(path: &'a Path, _: usize) -> Self {
+            Self { path }
         }
 
-        /// `None` if `path` is no folder.
-        pub fn stamp(&self, path: &Path) -> io::Result<Option<super::Stamp>> {
-            let folder = fs::symlink_metadata(path)?;
+        /// `None` if `name` is no folder.
+        pub fn stamp(&self, name: &OsStr) -> io::Result<Option<super::Stamp>> {
+            let folder = fs::symlink_metadata(self.path.join(name))?;
             Ok(folder.is_dir().then_some((folder.modified()?, folder.creation_time())))
         }
     }
