@@ -7,7 +7,7 @@ import { bash, runHost } from '../tests/driver/run-host.js'
 import { medianMs, quantile, report, scratchRoot, writeTree } from './measure.js'
 
 const FILES = 10_000
-const STARTS = 21
+const STARTS = 41
 const ROUNDS = 7
 const CALLS = 40
 /** Lets the host that has just finished a call go quiet. */

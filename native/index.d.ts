@@ -65,6 +65,8 @@ export declare class ShellState {
 export declare class ToolCall {
   /** Whether what it destroys has been agreed to. */
   get approved(): boolean
+  /** Whether `begin` and `end` are known to have nothing to do. Each trip to another thread has its cost. */
+  get inert(): boolean
   /** Takes the checkpoint, just before the tool runs. False if the call is proven to write nothing. */
   begin(): Promise<boolean>
   /** Drops the checkpoint of a call that never ran. */
@@ -213,6 +215,9 @@ export interface ConfigInForce {
   /** Why the values of the web form could not be read. */
   notice?: Message
 }
+
+/** The language that the addon's own texts come in. */
+export declare function currentLanguage(): string
 
 /** Like `Reviewer.describe`, for when that row is not loaded. */
 export declare function describeCall(input: CallInput, shell?: ShellState | undefined | null): ToolCall | null

@@ -24,7 +24,7 @@ export const apply = defineRow(name, async (ctx, native, config) => {
     if (report?.banner) console.error(shown(report.banner))
   }
 
-  registerFileTool(ctx, native.brainTool, {
+  registerFileTool(ctx, native, native.brainTool, {
     output: {
       schema: {
         type: 'object',
@@ -43,8 +43,12 @@ export const apply = defineRow(name, async (ctx, native, config) => {
   })
 
   if (brain.scaffoldsSessions()) {
+    let entered = ''
     ctx.on('agent/pre-step', async (/** @type {{ agent: Agent }} */ { agent }, next) => {
-      tell(await brain.enter(sessionSandbox(ctx, agent.session)))
+      const sandbox = sessionSandbox(ctx, agent.session)
+      // Most steps find it as the last one did, and need no trip to another thread.
+      if (entered !== JSON.stringify(sandbox)) tell(await brain.enter(sandbox))
+      entered = JSON.stringify(sandbox)
       return next()
     })
   }

@@ -4,6 +4,7 @@ import { rootSession, sandboxOf, sessionCwd } from './host.js'
 import { isRunning, registerTool } from './row.js'
 
 /** @import { Context, Execution, Session, Tool } from './dsh.d.ts' */
+/** @import { Native } from './native.js' */
 /** @import { FileTool, FileToolCall, SessionSandbox } from '../native/index.d.ts' */
 
 /**
@@ -45,19 +46,28 @@ export function callDescriber(ctx) {
 }
 
 /**
- * The wording is fetched when DSH asks for it, since the row that sets the language may load after ours.
+ * The wording is chosen when DSH asks for it, which it does before every step, since the row that sets the language
+ * may load after ours.
  * @param {Context} ctx
+ * @param {Native} native
  * @param {() => FileTool} describe
  * @param {Pick<Tool, 'output' | 'execute'>} behaviour
  */
-export function registerFileTool(ctx, describe, behaviour) {
+export function registerFileTool(ctx, native, describe, behaviour) {
+  /** @type {Partial<Record<string, FileTool>>} */
+  const byLanguage = {}
+  function worded() {
+    const language = native.currentLanguage()
+    byLanguage[language] ??= describe()
+    return byLanguage[language]
+  }
   registerTool(ctx, {
-    name: describe().name,
+    name: worded().name,
     get description() {
-      return describe().description
+      return worded().description
     },
     get parameters() {
-      return describe().parameters
+      return worded().parameters
     },
     ...behaviour,
   })

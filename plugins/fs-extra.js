@@ -40,6 +40,6 @@ export const apply = defineRow(name, (ctx, native, config) => {
   }
 
   for (const index of native.fsxTools().keys()) {
-    registerFileTool(ctx, () => native.fsxTools()[index], { output, execute })
+    registerFileTool(ctx, native, () => native.fsxTools()[index], { output, execute })
   }
 })

@@ -8,6 +8,9 @@ import { isAbsolute, relative, sep } from 'node:path'
 
 const SUMMARY_LENGTH = 120
 
+/** rc.8's `current` takes the event log, and throws on a session. Throwing on every call would be slow. */
+let presetsTakeEvents = false
+
 /**
  * From 0.2 on a session can change its directory, so ask on every call.
  * @param {Context} ctx
@@ -73,11 +76,11 @@ export function currentPreset(ctx, session) {
   const presets = ctx.get('permissionPresets')
   const root = rootSession(ctx, session)
   try {
-    return presets?.current(root)
-  } catch {
-    // rc.8 takes the event log, and throws on a session.
-    return presets.current(root.events)
-  }
+    if (!presetsTakeEvents) return presets?.current(root)
+  } catch {}
+  const key = presets?.current(root.events)
+  presetsTakeEvents = true
+  return key
 }
 
 /**

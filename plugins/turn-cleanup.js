@@ -2,6 +2,7 @@
 
 import { isSubagent, noticeMessage, rootSession, sandboxOf, sessionCwd } from './host.js'
 import { notify } from './notices.js'
+import { isInert } from './review/calls.js'
 import { configSchema, defineRow, isRunning, registerTool } from './row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, Tool } from './dsh.d.ts' */
@@ -88,7 +89,7 @@ function ownerOf(ctx, agent) {
 function watchCalls(ctx, cleanup) {
   ctx.on('tools/execute', async (/** @type {Execution} */ exec, next) => {
     const owner = ownerOf(ctx, exec.agent)
-    if (!exec.agent || !owner || PASSIVE_TOOLS.test(exec.name)) return next()
+    if (!exec.agent || !owner || PASSIVE_TOOLS.test(exec.name) || isInert(exec)) return next()
     const { root, session } = owner
     if (isSubagent(exec.agent.session)) stateOf(root).subagents.add(exec.agent)
     // Tools such as `brain_write` announce no write intent.

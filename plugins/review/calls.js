@@ -118,6 +118,12 @@ export function callOf(ctx, native, exec, describe) {
 }
 
 /**
+ * Whether review has proven that a call changes nothing.
+ * @param {Execution} exec
+ */
+export const isInert = (exec) => calls.get(exec)?.native.inert ?? false
+
+/**
  * @param {Native} native
  * @param {Agent} agent
  * @param {string} tool
@@ -149,6 +155,10 @@ export function tell(call, text) {
  * @returns {Promise<ToolResult>}
  */
 export async function runCall(call, run, onFault) {
+  if (call.native.inert) {
+    call.recorded = Promise.resolve()
+    return run(false)
+  }
   const { promise, resolve } = /** @type {PromiseWithResolvers<ToolResult | undefined>} */ (Promise.withResolvers())
   call.recorded = promise.then((result) => end(call, result)).catch(onFault)
   const mayWrite = await call.native.begin().catch(onFault)

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::{Message, blocking, messages};
 use crate::config::{FormValues, RowConfig, Settings};
 use crate::effects::rules;
+use crate::messages::Language;
 
 #[napi(object)]
 pub struct ConfigInForce {
@@ -41,6 +42,12 @@ pub fn apply_settings(config: Value) -> Vec<Message> {
     let read = Settings::read_in(before.data_dir.clone(), &config);
     Settings { cleanup_dir: before.cleanup_dir.clone(), ..read.config }.make_current();
     messages(read.notices)
+}
+
+/// The language that the addon's own texts come in.
+#[napi(catch_unwind)]
+pub fn current_language() -> String {
+    format!("{:?}", Language::current()).to_lowercase()
 }
 
 /// What is wrong with the user's rule packs.

@@ -118,6 +118,12 @@ impl Call {
         self.analysis().is_none_or(|analysis| !analysis.read_only)
     }
 
+    /// Whether it has been analysed already, and leaves no trace: not on disk, nor in a shell that lives on.
+    pub fn is_known_inert(&self) -> bool {
+        matches!(self.action, Action::Shell { persistent: None, .. })
+            && matches!(self.analysis.get(), Some(Some(analysis)) if analysis.read_only)
+    }
+
     /// Whether it may change files that nobody can name beforehand.
     pub fn runs_programs(&self) -> bool {
         !matches!(self.action, Action::Write(_)) && self.may_write()

@@ -82,6 +82,12 @@ impl ToolCall {
         self.call.is_approved()
     }
 
+    /// Whether `begin` and `end` are known to have nothing to do. Each trip to another thread has its cost.
+    #[napi(getter, catch_unwind)]
+    pub fn inert(&self) -> bool {
+        self.call.is_known_inert() && self.keeper.holds_nothing()
+    }
+
     /// Takes the checkpoint, just before the tool runs. False if the call is proven to write nothing.
     #[napi]
     pub async fn begin(&self) -> napi::Result<bool> {

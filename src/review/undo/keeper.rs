@@ -51,6 +51,11 @@ impl Keeper {
         self.enabled
     }
 
+    /// Never waits.
+    pub fn holds_nothing(&self) -> bool {
+        self.state.try_lock().is_some_and(|state| matches!(*state, State::Empty))
+    }
+
     /// Takes the checkpoint, or brings up to date the one that was taken before a question.
     pub fn begin(&self) {
         if !self.enabled || !self.call.may_write() {
