@@ -90,8 +90,9 @@ fn create(dir: &Path, marker: &Path) -> io::Result<()> {
 fn connect(dir: &Path) -> rusqlite::Result<(Connection, bool)> {
     let connection = Connection::open(dir.join(INDEX_FILE))?;
     connection.busy_timeout(PATIENCE)?;
-    connection
-        .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 4194304;")?;
+    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;")?;
+    // The log is outside the quota, so it is held to 2 MiB.
+    connection.execute_batch("PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2097152;")?;
     let ready = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
     Ok((connection, ready))
 }

@@ -43,6 +43,7 @@ mod uncovered;
 mod walk;
 
 use std::path::PathBuf;
+use std::sync::atomic::AtomicU64;
 
 pub use apply::Applied;
 pub use authorship::Appeared;
@@ -75,6 +76,8 @@ pub struct Vault {
     settings: Settings,
     /// `<data dir>/vault`, which holds the index and the default store.
     dir: PathBuf,
+    /// The bytes in use when retention last ran here.
+    retained: AtomicU64,
     /// SQLite folds its log into the database whenever the last connection closes, so one stays open.
     _idle: Mutex<rusqlite::Connection>,
 }
@@ -83,7 +86,7 @@ impl Vault {
     /// Creates the vault if there is none. With `vault: false` it can be read and undone from, but takes no checkpoint.
     pub fn open(settings: &Settings) -> Result<Self> {
         let dir = settings.vault_dir();
-        let vault = Self { _idle: Mutex::new(index::open(&dir)?), settings: settings.clone(), dir };
+        let vault = Self { _idle: Mutex::new(index::open(&dir)?), settings: settings.clone(), dir, retained: 0.into() };
         vault.follow_move()?;
         vault.clear_leftovers()?;
         Ok(vault)

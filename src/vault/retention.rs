@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -14,11 +15,14 @@ use super::store::Store;
 use super::{Error, Id, Query, Result, Vault, keep, sys};
 
 const HOUR: i64 = 60 * 60 * 1000;
-/// How often retention runs while the vault is nearly full.
+/// How often retention runs while the vault is nearly full, unless it grows by that share of the quota sooner.
 const URGENT_INTERVAL: i64 = 60 * 1000;
+const GROWTH_PERCENT: u64 = 10;
 /// Retention starts at the first share of the quota, and stops at the second.
 const FULL_PERCENT: u64 = 90;
 const TARGET_PERCENT: u64 = 75;
+/// The last hour's losses have at least this share, even where the workspace alone fills the quota.
+const RECENT_PERCENT: u64 = 25;
 /// What a listing's entry or a receipt's entry takes in the index, roughly.
 const ROW_BYTES: u64 = 200;
 
@@ -60,6 +64,8 @@ struct Holder {
 enum Rank {
     /// Stays whatever it weighs.
     Needed,
+    /// A loss of the last hour, which the user may not have noticed yet.
+    Recent,
     Precious,
     Ordinary,
 }
@@ -85,9 +91,16 @@ impl Vault {
 
     /// Before a checkpoint: runs retention if space is short, or if nobody has for a day.
     pub(super) fn make_room(&self, index: &Index) -> Result<()> {
-        let full = used_bytes(index)? > self.settings.vault.quota / 100 * FULL_PERCENT;
-        let short = full || self.missing_free_space(&index.stores()?) > 0;
-        self.collect_after(index, if short { URGENT_INTERVAL } else { 24 * HOUR }).map(drop)
+        let (used, percent) = (used_bytes(index)?, self.settings.vault.quota / 100);
+        let full = used > percent * FULL_PERCENT;
+        let interval = if full && used > self.retained.load(Ordering::Relaxed) + percent * GROWTH_PERCENT {
+            0
+        } else if full || self.missing_free_space(&index.stores()?) > 0 {
+            URGENT_INTERVAL
+        } else {
+            24 * HOUR
+        };
+        self.collect_after(index, interval).map(drop)
     }
 
     /// Removes what a killed process was writing, and makes retention due for the rest that it left.
@@ -136,6 +149,7 @@ impl Vault {
             0 => u64::MAX,
             missing => weights.values().sum::<u64>().saturating_sub(missing),
         };
+        let (recent_share, mut recent_room) = (limits.quota / 100 * RECENT_PERCENT, None);
         let (mut live, mut evicted) = (HashSet::new(), Vec::new());
         for holder in self.holders(index)? {
             let (max_age, allowed) = match holder.rank {
@@ -144,8 +158,15 @@ impl Vault {
                 _ => (Duration::MAX, u64::MAX),
             };
             let expired = Duration::from_millis(holder.age.max(0) as u64) > max_age;
-
-            match (!expired).then(|| weigh(index, &holder, &live, &weights, allowed)).flatten() {
+            let mut weighed = (!expired).then(|| weigh(index, &holder, &live, &weights, allowed)).flatten();
+            if evict && holder.rank == Rank::Recent {
+                let left = recent_room.get_or_insert(room.max(recent_share));
+                // The largest losses matter most, and might never fit. They neither go nor push the others out.
+                weighed = weighed.filter(|&(_, weight)| {
+                    weight > recent_share || left.checked_sub(weight).map(|rest| *left = rest).is_some()
+                });
+            }
+            match weighed {
                 Some((parts, weight)) => {
                     live.extend(parts);
                     (room, room_on_disk) = (room.saturating_sub(weight), room_on_disk.saturating_sub(weight));
@@ -171,6 +192,7 @@ impl Vault {
         let is_dead = |marker: &PathBuf| name(marker).parse().is_ok_and(|id| !self.is_running(id));
         children(&self.dir.join("running")).filter(is_dead).for_each(|marker| drop(sys::remove(&marker)));
         index.rows("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+        self.retained.store(used_bytes(index)?, Ordering::Relaxed);
         Ok(collected)
     }
 
@@ -184,7 +206,7 @@ impl Vault {
             let precious = row.get(5)? || row.get(7)?;
             let rank = match precious {
                 _ if row.get(4)? && self.is_running(id) => Rank::Needed,
-                true if age < HOUR => Rank::Needed,
+                true if age < HOUR => Rank::Recent,
                 true => Rank::Precious,
                 false => Rank::Ordinary,
             };

@@ -46,6 +46,44 @@ fn a_full_vault_drops_old_edits_by_itself_and_keeps_the_loss() {
     f.undo(loss);
 }
 
+fn lose(f: &Fixture, seed: u64, bytes: usize) -> Receipt {
+    f.write("data", noise(seed, bytes));
+    let checkpoint = f.begin(Call::default(), Some(&f.removal("data")));
+    f.remove("data");
+    f.vault.finish(checkpoint).unwrap()
+}
+
+#[test]
+fn a_burst_of_losses_stays_within_the_quota_and_the_newest_are_kept() {
+    let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 8 }));
+    let losses: Vec<Id> = (0..40).map(|round| lose(&f, round, 400 << 10).id).collect();
+    assert!(f.vault.usage().unwrap().bytes < 8 << 20);
+    assert!(losses[30..].iter().all(|id| ids(&f).contains(id)));
+    f.undo(losses[39]);
+    assert_eq!(fs::read(f.path("data")).unwrap(), noise(39, 400 << 10));
+}
+
+#[test]
+fn losses_larger_than_the_quota_stay_for_an_hour_beside_the_small_ones() {
+    let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 2 }));
+    let losses = [(1, 1000), (2, 3 << 20), (3, 3 << 20)].map(|(seed, bytes)| lose(&f, seed, bytes).id);
+    f.vault.gc().unwrap();
+    assert!(losses.iter().all(|id| ids(&f).contains(id)));
+    pass_hours(&f, 2);
+    f.vault.gc().unwrap();
+    assert_eq!(ids(&f), [losses[0]]);
+}
+
+#[test]
+fn a_workspace_that_fills_the_quota_leaves_room_for_recent_losses() {
+    let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 4 }));
+    (0..50).for_each(|number| f.write(&format!("big/{number}"), noise(100 + number, 100 << 10)));
+    let losses: Vec<Id> = (0..30).map(|round| lose(&f, round, 200 << 10).id).collect();
+    f.vault.gc().unwrap();
+    assert!(f.vault.usage().unwrap().bytes < 11 << 19);
+    assert!(losses[27..].iter().all(|id| ids(&f).contains(id)));
+}
+
 /// Incident: snapshots filled the disk, half of it with abandoned temporary files.
 #[test]
 fn the_quota_is_hard_and_leftovers_are_swept_at_the_start() {
