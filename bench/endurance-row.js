@@ -2,7 +2,7 @@
 // and answers with what the process held after each.
 
 import { randomUUID } from 'node:crypto'
-import { readdirSync, renameSync, writeFileSync } from 'node:fs'
+import { readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 export const inject = ['agentDefaultModel', 'agents', 'commands']
@@ -33,6 +33,8 @@ export function apply(ctx, { patchFile, patches }) {
     const samples = []
     for (const patch of patches) {
       await Promise.all([work(), work()])
+      // As a user would clear up. Otherwise the workspace alone outgrows the quota.
+      for (const name of readdirSync('.')) if (name.startsWith('work-')) rmSync(name, { recursive: true })
       // DSH can miss a file that is emptied and written again at once.
       writeFileSync(`${patchFile}.new`, JSON.stringify(patch))
       renameSync(`${patchFile}.new`, patchFile)
