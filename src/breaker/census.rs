@@ -1,6 +1,7 @@
 //! Which files a tree holds. A folder is read again only when its time has changed, so a quiet look costs one stat
 //! per folder.
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::ffi::OsStr;
 use std::fs;
@@ -82,6 +83,7 @@ impl Census {
     /// The usual case, told on all cores. The walk cannot be, since it spends its budget in order.
     fn is_quiet(&self, parent: &Parent, name: &OsStr) -> bool {
         let Some(Folder { stamp: stamp @ Some(_), folders, .. }) = self.folder() else { return false };
+        give_way();
         let below = || {
             let path = parent.path.join(name);
             let parent = Parent::of(&path, folders.len());
@@ -110,6 +112,17 @@ impl Folder {
 
     pub fn file(&self, name: &OsStr) -> Option<&File> {
         self.files.binary_search_by(|file| (*file.name).cmp(name)).ok().map(|at| &self.files[at])
+    }
+}
+
+/// With every core busy here, the host's event loop would wait a whole time slice for one.
+fn give_way() {
+    /// About half a millisecond's worth.
+    const FOLDERS_PER_TURN: u32 = 256;
+    thread_local!(static SEEN: Cell<u32> = const { Cell::new(0) });
+    SEEN.set((SEEN.get() + 1) % FOLDERS_PER_TURN);
+    if SEEN.get() == 0 {
+        std::thread::yield_now();
     }
 }
 
