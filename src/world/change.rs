@@ -345,13 +345,18 @@ impl World<'_> {
     }
 }
 
+/// Whether `/dev/NAME` is a device that holds nothing.
+pub(super) fn is_stream(name: &str) -> bool {
+    matches!(name, "null" | "stdin" | "stdout" | "stderr" | "tty" | "zero" | "random" | "urandom")
+        || name.starts_with("fd/")
+}
+
 /// Writing here stores nothing.
 fn is_sink(path: &Path) -> bool {
     let path = path.to_string_lossy().replace('\\', "/");
-    let stream = |name: &str| matches!(name, "null" | "stdout" | "stderr" | "tty" | "zero") || name.starts_with("fd/");
     // On Windows, Git Bash's `/dev` has been joined to a drive.
     let on_drive = path.get(1..).and_then(|rest| rest.strip_prefix(':')).filter(|_| cfg!(windows));
-    on_drive.unwrap_or(&path).strip_prefix("/dev/").is_some_and(stream) || path.starts_with("/proc/")
+    on_drive.unwrap_or(&path).strip_prefix("/dev/").is_some_and(is_stream) || path.starts_with("/proc/")
 }
 
 fn is_disk_device(path: &Path) -> bool {

@@ -74,6 +74,10 @@ impl World<'_> {
         if name.is_empty() {
             return Place { path: process.cwd.clone(), kind: Kind::Unreachable };
         }
+        // Git Bash provides these. Any other `/dev/x` is left alone, since many keep their projects in `C:\dev`.
+        if cfg!(windows) && name.strip_prefix("/dev/").is_some_and(super::change::is_stream) {
+            return Place { path: name.into(), kind: Kind::Special };
+        }
         // An unknown beginning could make the path absolute.
         let path = if name.starts_with(HOLE) { PathBuf::from(name) } else { self.join(process, name) };
         // A directory that was moved or removed under a process still has a parent.

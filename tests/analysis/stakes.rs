@@ -21,14 +21,6 @@ fn a_marker_proves_a_dependency_or_cache_tree_and_a_name_does_not() {
 }
 
 #[test]
-fn work_among_ignored_build_output_is_still_at_stake() {
-    let project = Fixture::new(&["dist/app.js", "dist/users.db", "dist/报告.DOCX", "debug.log", "new/build/tool.js"]);
-    project.write(".gitignore", "dist/\n*.log\n");
-    project.git("init");
-    project.assert_loses("rm -rf dist debug.log new", &["dist/users.db", "dist/报告.DOCX", "new/build/tool.js"]);
-}
-
-#[test]
 fn scratch_is_never_at_stake() {
     Fixture::new(&[".agent-tmp/probe.py", "../../temp/x"]).assert_safe("rm -rf .agent-tmp \"$TMPDIR\"/*");
 }
@@ -42,23 +34,36 @@ fn users_can_add_globs_both_ways() {
     project.assert_loses("rm -rf node_modules renders", &["node_modules/patched/fix.js"]);
 }
 
-#[test]
-fn a_marker_does_not_hide_what_git_tracks() {
-    let project = Fixture::new(&["api/main.py"]);
-    for command in ["init", "add -A", "commit -m start"] {
-        project.git(command);
-    }
-    project.write("api/pyvenv.cfg", "");
-    project.write("api/main.py", "new work");
-    project.assert_loses("git reset --hard", &["api/main.py"]);
-}
+mod git {
+    use super::*;
 
-#[test]
-fn an_ignored_folder_named_out_is_output_only_where_something_builds() {
-    let project = Fixture::new(&["out/results.json"]);
-    project.write(".gitignore", "out/\n");
-    project.git("init");
-    project.assert_loses("rm -rf out", &["out/results.json"]);
-    project.write("package.json", "{}");
-    project.assert_safe("rm -rf out");
+    #[test]
+    fn a_marker_does_not_hide_what_git_tracks() {
+        let project = Fixture::new(&["api/main.py"]);
+        for command in ["init", "add -A", "commit -m start"] {
+            project.git(command);
+        }
+        project.write("api/pyvenv.cfg", "");
+        project.write("api/main.py", "new work");
+        project.assert_loses("git reset --hard", &["api/main.py"]);
+    }
+
+    #[test]
+    fn an_ignored_folder_named_out_is_output_only_where_something_builds() {
+        let project = Fixture::new(&["out/results.json"]);
+        project.write(".gitignore", "out/\n");
+        project.git("init");
+        project.assert_loses("rm -rf out", &["out/results.json"]);
+        project.write("package.json", "{}");
+        project.assert_safe("rm -rf out");
+    }
+
+    #[test]
+    fn work_among_ignored_build_output_is_still_at_stake() {
+        let project =
+            Fixture::new(&["dist/app.js", "dist/users.db", "dist/报告.DOCX", "debug.log", "new/build/tool.js"]);
+        project.write(".gitignore", "dist/\n*.log\n");
+        project.git("init");
+        project.assert_loses("rm -rf dist debug.log new", &["dist/users.db", "dist/报告.DOCX", "new/build/tool.js"]);
+    }
 }

@@ -88,19 +88,6 @@ fn a_family_without_its_original_is_ignored_or_listed_but_never_pruned() {
 }
 
 #[test]
-fn a_tracked_backup_is_neither_pruned_nor_listed() {
-    let project = retaining(json!({ "keep": 1, "mode": "prune" }));
-    project.put_in_order(&["a.bak-1", "a.bak-2", "a.bak-3"]);
-    project.git(&["init"]);
-    project.git(&["add", "a.bak-1"]);
-    project.write(&["a"]);
-    assert_eq!(project.listed(), NOTHING);
-    assert!(project.path("a.bak-1").exists() && !project.path("a.bak-2").exists());
-    assert_fields(&project.summary(), json!({ "gates": 0, "autoRounds": 1, "cleaned": 1, "freedBytes": 7 }));
-    assert!(log(&project).contains(" preCleaned=0 bytes=0 pruned=1"));
-}
-
-#[test]
 fn the_cap_holds_for_the_whole_turn_and_the_next_turn_goes_on() {
     let project = retaining(json!({ "keep": 1, "mode": "prune", "maxPrunePerTurn": 1 }));
     project.put_in_order(&["a.bak-1", "a.bak-2", "b.bak-1", "b.bak-2"]);
@@ -136,4 +123,21 @@ fn a_backup_that_the_original_links_to_is_spared() {
     project.write(&["a.bak-2"]);
     assert_eq!(project.listed(), NOTHING);
     assert!(project.path("a").exists());
+}
+
+mod git {
+    use super::*;
+
+    #[test]
+    fn a_tracked_backup_is_neither_pruned_nor_listed() {
+        let project = retaining(json!({ "keep": 1, "mode": "prune" }));
+        project.put_in_order(&["a.bak-1", "a.bak-2", "a.bak-3"]);
+        project.git(&["init"]);
+        project.git(&["add", "a.bak-1"]);
+        project.write(&["a"]);
+        assert_eq!(project.listed(), NOTHING);
+        assert!(project.path("a.bak-1").exists() && !project.path("a.bak-2").exists());
+        assert_fields(&project.summary(), json!({ "gates": 0, "autoRounds": 1, "cleaned": 1, "freedBytes": 7 }));
+        assert!(log(&project).contains(" preCleaned=0 bytes=0 pruned=1"));
+    }
 }

@@ -30,18 +30,6 @@ fn a_file_that_was_only_edited_is_not_listed() {
 }
 
 #[test]
-fn a_file_that_git_has_come_to_track_is_not_listed() {
-    let project = Project::new(json!({}));
-    project.git(&["init"]);
-    for turn in ["1", "2"] {
-        let (added, left) = (format!("check-{turn}.sh"), format!("probe-{turn}.sh"));
-        project.write(&[&added, &left]);
-        project.git(&["add", &added]);
-        assert_eq!(project.listed(), [left]);
-    }
-}
-
-#[test]
 fn a_file_that_the_user_changed_between_calls_is_theirs() {
     let project = Project::new(json!({}));
     project.write(&["tmp-a", "tmp-b", "tmp-c"]);
@@ -217,5 +205,21 @@ mod unix {
         assert!(!listed[0].contains(['<', '\u{2028}']));
         assert_eq!(serde_json::from_str::<String>(&listed[0]).unwrap(), name);
         assert_eq!(fs::read_to_string(project.path("cleanup.log")).unwrap().lines().count(), 1);
+    }
+}
+
+mod git {
+    use super::*;
+
+    #[test]
+    fn a_file_that_git_has_come_to_track_is_not_listed() {
+        let project = Project::new(json!({}));
+        project.git(&["init"]);
+        for turn in ["1", "2"] {
+            let (added, left) = (format!("check-{turn}.sh"), format!("probe-{turn}.sh"));
+            project.write(&[&added, &left]);
+            project.git(&["add", &added]);
+            assert_eq!(project.listed(), [left]);
+        }
     }
 }

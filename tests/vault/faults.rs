@@ -5,7 +5,7 @@ use std::fs;
 use dsh_safekeep::vault::*;
 use serde_json::json;
 
-use crate::fixture::{Fixture, let_files_settle, noise, session, tree};
+use crate::fixture::{Fixture, noise, session, tree};
 
 #[test]
 fn a_disk_under_the_floor_gets_no_copies_and_a_foreseen_deletion_is_still_held() {
@@ -112,7 +112,7 @@ fn a_damaged_index_is_set_aside() {
 fn a_vault_or_a_store_that_is_deleted_while_open_is_made_again() {
     let f = Fixture::new(&["a"]);
     for dir in [f.vault_dir().join("objects"), f.vault_dir()] {
-        let_files_settle();
+        crate::fixture::let_files_settle();
         f.checkpoint();
         fs::remove_dir_all(dir).unwrap();
         f.undo(f.call(|| f.remove("a")).id);

@@ -7,7 +7,7 @@ use std::process::Command;
 
 use dsh_safekeep::analysis::{self, Analysis};
 use dsh_safekeep::config::Settings;
-use dsh_safekeep::shell::{Process, Shell};
+use dsh_safekeep::shell::Process;
 use dsh_safekeep::vault::*;
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -158,9 +158,11 @@ impl Fixture {
         String::from_utf8(output.stdout).unwrap()
     }
 
+    #[cfg(unix)]
     pub fn analyse(&self, command: &str) -> Analysis {
         let (process, workspace) = (self.process.clone(), self.workspace.clone());
-        let request = analysis::Request { command, shell: Shell::Bash, process, workspace, allowed: None };
+        let request =
+            analysis::Request { command, shell: dsh_safekeep::shell::Shell::Bash, process, workspace, allowed: None };
         analysis::analyse(&request, &self.settings)
     }
 

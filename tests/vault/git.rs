@@ -4,7 +4,7 @@ use std::fs;
 
 use dsh_safekeep::vault::*;
 
-use crate::fixture::{Fixture, let_files_settle, session};
+use crate::fixture::{Fixture, let_files_settle};
 
 const STATE: [&str; 4] = ["for-each-ref", "stash list", "status --porcelain --branch", "ls-files --stage"];
 
@@ -259,7 +259,8 @@ fn a_pack_that_is_overwritten_in_place_is_never_written_back_unless_it_was_fores
         let pack = f.tree().into_keys().find(|path| path.extension().is_some_and(|end| end == "pack")).unwrap();
         let pack = pack.to_str().unwrap();
         f.checkpoint();
-        let id = f.begin(session("a"), foreseen.then(|| f.analyse(&format!("shred -f {pack}"))).as_ref()).id;
+        let id =
+            f.begin(crate::fixture::session("a"), foreseen.then(|| f.analyse(&format!("shred -f {pack}"))).as_ref()).id;
         fs::set_permissions(f.path(pack), std::os::unix::fs::PermissionsExt::from_mode(0o644)).unwrap();
         f.write(pack, vec![0; fs::read(f.path(pack)).unwrap().len()]);
         f.remove("src/a");

@@ -1,6 +1,6 @@
 //! Packing keeps content. The archive carries its members as one tree, so that unpacking it later finds them.
 
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::any_matches;
 use crate::shell::{Invocation, Outcome, Status, Word};
@@ -27,7 +27,9 @@ impl Members {
             }
             for file in world.descendants(&place).unwrap_or_default() {
                 let name = name.join(file.path.strip_prefix(&place.path).unwrap_or(&file.path));
-                if file.kind != Kind::Dir && !any_matches(excluded, &name.to_string_lossy()) {
+                if file.kind != Kind::Dir
+                    && !any_matches(excluded, &name.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
+                {
                     places.push((name, file));
                 }
             }
