@@ -15,8 +15,9 @@ use super::store::Store;
 use super::{Error, Id, Query, Result, Vault, keep, sys};
 
 const HOUR: i64 = 60 * 60 * 1000;
-/// How often retention runs while the vault is nearly full, unless it grows by that share of the quota sooner.
+/// How often retention runs while the vault is nearly full.
 const URGENT_INTERVAL: i64 = 60 * 1000;
+/// Growing by this share of the quota since the last run cuts that wait short.
 const GROWTH_PERCENT: u64 = 10;
 /// Retention starts at the first share of the quota, and stops at the second.
 const FULL_PERCENT: u64 = 90;
@@ -161,10 +162,12 @@ impl Vault {
             let mut weighed = (!expired).then(|| weigh(index, &holder, &live, &weights, allowed)).flatten();
             if evict && holder.rank == Rank::Recent {
                 let left = recent_room.get_or_insert(room.max(recent_share));
-                // The largest losses matter most, and might never fit. They neither go nor push the others out.
-                weighed = weighed.filter(|&(_, weight)| {
-                    weight > recent_share || left.checked_sub(weight).map(|rest| *left = rest).is_some()
-                });
+                match weighed {
+                    // The largest losses matter most, and might never fit. They neither go nor push the others out.
+                    Some((_, weight)) if weight > recent_share => {}
+                    Some((_, weight)) if weight <= *left => *left -= weight,
+                    _ => weighed = None,
+                }
             }
             match weighed {
                 Some((parts, weight)) => {
