@@ -46,9 +46,10 @@ export const apply = defineRow(name, async (ctx, native, config) => {
     let entered = ''
     ctx.on('agent/pre-step', async (/** @type {{ agent: Agent }} */ { agent }, next) => {
       const sandbox = sessionSandbox(ctx, agent.session)
+      const key = JSON.stringify(sandbox)
       // Most steps find it as the last one did, and need no trip to another thread.
-      if (entered !== JSON.stringify(sandbox)) tell(await brain.enter(sandbox))
-      entered = JSON.stringify(sandbox)
+      if (entered !== key) tell(await brain.enter(sandbox))
+      entered = key
       return next()
     })
   }
