@@ -45,6 +45,11 @@ pub fn verbatim(path: &Path) -> PathBuf {
     verbatim
 }
 
+/// Every separator as `/`. On Unix a backslash is part of a name, and stays.
+pub fn with_slashes(path: &str) -> String {
+    path.replace(std::path::is_separator, "/")
+}
+
 /// A root, or a Windows drive or macOS volume as a Unix system mounts it.
 pub fn is_drive(path: &Path) -> bool {
     // On another system, `C:/` is a relative path of one name.

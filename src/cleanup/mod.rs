@@ -20,6 +20,7 @@ use ledger::Ledger;
 pub use notice::Notice;
 
 use crate::config::Settings;
+use crate::paths::with_slashes;
 
 /// The row as one config sets it up. What sessions did is in [`Activity`], which outlives a change of config.
 pub struct Cleanup {
@@ -53,6 +54,6 @@ impl Caller {
     /// The path as the notice, the log and the ledger spell it: with forward slashes, and relative if it is inside.
     fn spell(&self, path: &Path) -> String {
         let text = path.strip_prefix(&self.workspace).unwrap_or(path).to_string_lossy();
-        if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
+        with_slashes(&text)
     }
 }

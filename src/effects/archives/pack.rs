@@ -1,8 +1,9 @@
 //! Packing keeps content. The archive carries its members as one tree, so that unpacking it later finds them.
 
-use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::any_matches;
+use crate::paths::with_slashes;
 use crate::shell::{Invocation, Outcome, Status, Word};
 use crate::world::{Content, Kind, Links, Node, Place, World};
 
@@ -27,9 +28,7 @@ impl Members {
             }
             for file in world.descendants(&place).unwrap_or_default() {
                 let name = name.join(file.path.strip_prefix(&place.path).unwrap_or(&file.path));
-                if file.kind != Kind::Dir
-                    && !any_matches(excluded, &name.to_string_lossy().replace(MAIN_SEPARATOR, "/"))
-                {
+                if file.kind != Kind::Dir && !any_matches(excluded, &with_slashes(&name.to_string_lossy())) {
                     places.push((name, file));
                 }
             }

@@ -9,6 +9,7 @@ use gix::pathspec::{Defaults, MagicSignature, SearchMode};
 use super::context::{Git, OrStop, Step};
 use super::state::Tree;
 use crate::effects::Args;
+use crate::paths::with_slashes;
 use crate::shell::{HOLE, Word};
 use crate::world::Links;
 
@@ -102,7 +103,7 @@ impl Git<'_, '_> {
         for word in words {
             self.vague |= !word.is_known();
             let text = word.replace(HOLE, "*");
-            let text = if cfg!(windows) { text.replace('\\', "/") } else { text };
+            let text = with_slashes(&text);
             let literal = self.globals.literal_pathspecs && word.is_known();
             let mut pattern =
                 gix::pathspec::parse(text.as_bytes(), Defaults { literal, ..Defaults::default() }).ok().or_refuse()?;

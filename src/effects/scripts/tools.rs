@@ -3,6 +3,7 @@
 use super::packages::Package;
 use super::{in_directory, run_wrapped, system_shell};
 use crate::effects::Args;
+use crate::paths::with_slashes;
 use crate::shell::pattern::Pattern;
 use crate::shell::{Invocation, Outcome, Status, Word};
 use crate::world::{GlobOptions, Links, World};
@@ -83,7 +84,7 @@ fn run_in_environment(world: &mut World, call: &Invocation) -> Option<Outcome> {
 
 /// These tools expand wildcards themselves, since cmd does not.
 fn expand(world: &mut World, call: &Invocation, word: &Word, dotfiles: bool) -> Vec<Word> {
-    let wildcard = if cfg!(windows) { word.replace('\\', "/") } else { word.0.clone() };
+    let wildcard = with_slashes(word);
     if Pattern::new(&wildcard).literal().is_some() {
         return vec![word.clone()];
     }

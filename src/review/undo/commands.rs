@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::recorded_call;
 use super::wording::{self, Outcome};
 use crate::messages::{Text, one_line};
+use crate::paths::with_slashes;
 use crate::review::Caller;
 use crate::review::wording::{bullets, paragraph};
 use crate::vault::{self, Id, Obstacle, Origin, Query, Record, SILENT, Selection, Vault};
@@ -21,7 +22,7 @@ struct Arguments {
 
 impl Arguments {
     fn parse(input: &str) -> Result<Self, Text> {
-        let input = if cfg!(windows) { input.replace('\\', "/") } else { input.to_owned() };
+        let input = with_slashes(input);
         // A Chinese input method types wide spaces, and lists show an id after a `#`.
         let input = input.replace('\u{3000}', " ").replace('#', "\\#");
         let mut parsed = Self::default();

@@ -9,6 +9,7 @@ use crate::effects::git::context::{Git, OrStop, Step, Stop, refuse_if, unknown_u
 use crate::effects::git::state::{Entry, Flag, Id, short_name};
 use crate::effects::git::untracked::{Scan, Untracked, Wanted, has_below};
 use crate::git::{self, RunError};
+use crate::paths::with_slashes;
 use crate::shell::{Outcome, Output, Word};
 use crate::world::{Kind, Links};
 
@@ -129,7 +130,7 @@ pub fn merge_base(git: &mut Git, args: &Args) -> Step<Outcome> {
 }
 
 pub fn rev_parse(git: &mut Git, args: &Args) -> Step<Outcome> {
-    let shown = |path: &Path| if cfg!(windows) { Word::from(path).replace('\\', "/") } else { Word::from(path).0 };
+    let shown = |path: &Path| with_slashes(&path.to_string_lossy());
     let mut answers = Vec::new();
     for (option, _) in &args.options {
         answers.push(match option.as_str() {

@@ -5,6 +5,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use super::value::Value;
 use super::{Arguments, Flow, Machine};
+use crate::paths::with_slashes;
 use crate::shell::pattern::{self, Pattern};
 use crate::shell::{HOLE, Word};
 use crate::world::{GlobOptions, Kind, Links};
@@ -77,10 +78,6 @@ pub fn now() -> f64 {
 
 fn seconds(time: SystemTime) -> f64 {
     time.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
-}
-
-fn with_slashes(path: &str) -> String {
-    path.replace(is_separator, "/")
 }
 
 impl Machine<'_, '_> {
