@@ -53,6 +53,7 @@ const config = {
 const run = await runHost({
   root,
   patch: patch(0),
+  reloadsConfig: true,
   preset: 'loose-review',
   rows: [{ id: 'endurance', name: new URL('./endurance-row.js', import.meta.url).href, config }],
   subagentSteps: Array(4 * ROUNDS * CALLS_PER_SESSION).fill(nextCall),

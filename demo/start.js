@@ -9,7 +9,7 @@ import { createInterface } from 'node:readline'
 import { parseArgs, styleText } from 'node:util'
 import captions from '../locales/demo.json' with { type: 'json' }
 import { run } from '../scripts/run.js'
-import { copyInstalledProfile, DSH, hostEnvironment, runHost } from '../tests/driver/run-host.js'
+import { copyInstalledProfile, hostEnvironment, runHost, spawnWebApp } from '../tests/driver/run-host.js'
 import { startScriptedModel } from '../tests/driver/scripted-model.js'
 import { createProject, FILES, SCENES, scriptedSteps } from './project.js'
 
@@ -102,11 +102,7 @@ async function openWebApp() {
   writeFileSync(join(env.DSH_HOME, 'profiles', 'web', 'cordis.patch.yml'), JSON.stringify(patch))
   console.log(`\n${say('web', { path: workspace, task })}\n`)
   // The browser needs the user's own home and display, so DSH only prints its address and it is opened from here.
-  const dsh = spawn(process.execPath, [DSH, 'web', '--no-open', '--port', '0'], {
-    cwd: workspace,
-    env,
-    stdio: ['ignore', 'pipe', 'inherit'],
-  })
+  const dsh = spawnWebApp({ cwd: workspace, env, stdio: ['ignore', 'pipe', 'inherit'] })
   createInterface(dsh.stdout).on('line', (line) => {
     console.log(line)
     const [, url] = line.match(/^dsh web:\s*(http\S+)/) ?? []

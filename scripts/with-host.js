@@ -1,6 +1,7 @@
-// Installs the development tools, DSH and the newer Node and pnpm that it needs, then runs a script with them.
+// Installs the development tools, a newer Node, pnpm and DSH, then runs a script with them.
 
 import { delimiter, join } from 'node:path'
+import { fetchDsh } from './dsh.js'
 import { install, root, run } from './run.js'
 
 const QUIET = ['--no-audit', '--no-fund', '--loglevel=error']
@@ -10,5 +11,5 @@ const nodeDir = join(toolchain, 'node', 'bin')
 install('.', 'npm', ['ci', '--ignore-scripts', ...QUIET])
 install('tests/toolchain', 'npm', ['ci', ...QUIET])
 process.env.PATH = [nodeDir, join(toolchain, '.bin'), process.env.PATH].join(delimiter)
-install('tests/dsh', 'pnpm', ['install', '--frozen-lockfile', '--config.confirmModulesPurge=false'])
+fetchDsh()
 run(join(nodeDir, 'node'), process.argv.slice(2))

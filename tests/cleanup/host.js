@@ -18,6 +18,8 @@ export function putInOrder(folder, names) {
   }
 }
 
+export const isNotice = ({ type, data }) => type === 'user/message' && data.source.kind === 'dsh-turn-cleanup'
+
 /** Runs DSH with `config` for the row and `settings` for the bundle, and reads out what the row did. */
 export async function runCleanup(t, { config, settings = {}, ...options }) {
   const patch = [
@@ -26,7 +28,7 @@ export async function runCleanup(t, { config, settings = {}, ...options }) {
   ]
   const run = await runInTest(t, { preset: 'loose-review', patch, ...options })
   const notices = run.events
-    .filter(({ type, data }) => type === 'user/message' && data.source.kind === 'dsh-turn-cleanup')
+    .filter(isNotice)
     .map(({ sessionId, data }) => ({ sessionId, source: data.source, text: data.content[0].text }))
   return {
     ...run,

@@ -2,8 +2,9 @@ import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { DSH } from '../../scripts/dsh.js'
 import { throwawayHome } from '../driver/cli.js'
-import { copyInstalledProfile, DSH } from '../driver/run-host.js'
+import { copyInstalledProfile } from '../driver/run-host.js'
 
 async function installed(t) {
   const home = throwawayHome(t)
@@ -30,7 +31,7 @@ test('a repeated row id, on which DSH does not start, is named with its mend', a
   const { status, problems } = examine(
     '- insert:\n    - { id: turn-cleanup, name: ./plugins/dsh-turn-cleanup/index.js }\n',
   )
-  assert.notEqual(spawnSync(process.execPath, [DSH, '--profile', 'headless', 'hi'], { env, cwd: workspace }).status, 0)
+  assert.notEqual(spawnSync(DSH, ['--profile', 'headless', 'hi'], { env, cwd: workspace }).status, 0)
   assert.equal(status, 1)
   assert.partialDeepStrictEqual(problems, [{ level: 'error', check: 'conflicts', profile: 'headless' }])
   assert.match(problems[0].mend, /cordis\.patch\.yml, take `turn-cleanup` out of its `insert` list/)

@@ -3,8 +3,9 @@
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, readdirSync } from 'node:fs'
 import { join } from 'node:path'
+import { DSH } from '../../scripts/dsh.js'
 import { root, run } from '../../scripts/run.js'
-import { DSH, hostEnvironment } from './run-host.js'
+import { hostEnvironment } from './run-host.js'
 
 const folder = process.env.SAFEKEEP_INSTALLED
 const env = hostEnvironment(folder)
@@ -20,5 +21,5 @@ const tarball = join(
   readdirSync(folder).find((name) => name.endsWith('.tgz')),
 )
 for (const profile of ['headless', 'web']) {
-  execFileSync(process.execPath, [DSH, 'plugin', '--profile', profile, 'add', tarball], { env })
+  execFileSync(DSH, ['plugin', '--profile', profile, 'add', tarball], { env })
 }

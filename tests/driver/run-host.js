@@ -6,13 +6,17 @@ import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { cp, mkdir, mkdtemp, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { dirname, join, resolve } from 'node:path'
+import { dirname, join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { DSH } from '../../scripts/dsh.js'
 import { startScriptedModel } from './scripted-model.js'
 
-export const DSH = resolve(import.meta.dirname, '../dsh/node_modules/@deepseek-ai/dsh/lib/bin.js')
 const PROFILE = 'headless'
+const LOG = 'observed.jsonl'
+const POLL_MS = 20
 const TEST_PLUGIN = new URL('./test-plugin.js', import.meta.url).href
-const INHERITED_ENV = ['PATH', 'LANG', 'SystemRoot', 'ComSpec', 'PATHEXT']
+const INHERITED_ENV = ['PATH', 'LANG', 'SystemRoot', 'ProgramFiles', 'ComSpec', 'PATHEXT']
+const PICKER_MEND = join(import.meta.dirname, 'wheel-picker.cjs')
 
 /** A scripted call of the stock `bash` tool, which refuses calls that lack a description. */
 export const bash = (command, extra) => ({ tool: 'bash', args: { command, description: 'scripted command', ...extra } })
@@ -20,13 +24,15 @@ export const bash = (command, extra) => ({ tool: 'bash', args: { command, descri
 /** The environment of a DSH whose home folders are all inside `root`. */
 export function hostEnvironment(root, overrides = {}) {
   const home = join(root, 'home')
+  const temp = join(root, 'tmp')
   return {
     ...Object.fromEntries(
       INHERITED_ENV.filter((key) => key in process.env).map((key) => [key, overrides[key] ?? process.env[key]]),
     ),
     HOME: home,
     USERPROFILE: home,
-    TMPDIR: join(root, 'tmp'),
+    TMPDIR: temp,
+    ...(process.platform === 'win32' && { TEMP: temp, TMP: temp }),
     DSH_HOME: join(root, 'dsh-home'),
     DSH_TELEMETRY_DISABLED: '1',
     DEEPSEEK_API_KEY: 'dummy-key',
@@ -42,6 +48,12 @@ export async function copyInstalledProfile(dshHome, profile) {
   await symlink(join(source, 'node_modules'), join(target, 'node_modules'), 'junction')
 }
 
+/** Starts `dsh web` on a free port. It prints its address as `dsh web: URL`. */
+export function spawnWebApp({ host: [program, ...words] = [DSH], env, ...options }) {
+  const mend = program === DSH && { NODE_OPTIONS: `--require ${JSON.stringify(PICKER_MEND)}` }
+  return spawn(program, [...words, 'web', '--no-open', '--port', '0'], { ...options, env: { ...env, ...mend } })
+}
+
 /** {@link runHost} for a test: the run must end well, and its folder goes when the test does. */
 export async function runInTest(t, options) {
   const run = await runHost(options)
@@ -52,11 +64,13 @@ export async function runInTest(t, options) {
 
 /**
  * @param {object} options
+ * @param {string[]} [options.host] the words that start DSH; by default 0.2.1
  * @param {string|string[]|false} [options.plugin] arguments for `dsh plugin add`, or false for no plugin;
  *   by default the tarball that install.js installed
  * @param {(paths: {root, home, dshHome, workspace, profileDir, env}) => unknown} [options.prepare] runs before DSH starts
  * @param {object[]} [options.rows] further test-only rows to insert
  * @param {object[]|string} [options.patch] profile patch entries, or the same as YAML text
+ * @param {boolean} [options.reloadsConfig] whether a saved patch applies at once, as it does in the web app
  * @param {string} [options.preset] permission preset selected before the first turn
  * @param {string} [options.task] the first prompt
  * @param {string[]} [options.inputs] typed one by one whenever the agent goes idle: "/command" or a prompt
@@ -71,10 +85,12 @@ export async function runInTest(t, options) {
  * @param {number} [options.timeoutMs] limit for the install, and again for the run
  */
 export async function runHost({
+  host: [program, ...words] = [DSH],
   plugin,
   prepare,
   rows = [],
   patch = [],
+  reloadsConfig = false,
   preset,
   task = 'scripted task',
   inputs,
@@ -92,7 +108,7 @@ export async function runHost({
   root = await realpath(root ?? (await mkdtemp(join(tmpdir(), 'dsh-run-'))))
   const [home, dshHome, workspace, temp] = ['home', 'dsh-home', 'workspace', 'tmp'].map((name) => join(root, name))
   const profileDir = join(dshHome, 'profiles', PROFILE)
-  const logFile = join(root, 'observed.jsonl')
+  const logFile = join(root, LOG)
   const overlay = join(root, 'test-overlay.yml')
 
   for (const dir of [home, profileDir, workspace, temp]) await mkdir(dir, { recursive: true })
@@ -102,11 +118,15 @@ export async function runHost({
   // JSON is valid YAML. The test plugin has an overlay to itself, so a test may rewrite the profile patch mid-run.
   await put(join(profileDir, 'cordis.patch.yml'), typeof patch === 'string' ? patch : JSON.stringify(patch, null, 2))
   const row = { id: 'test-plugin', name: TEST_PLUGIN, config: { logFile, preset, approvals, inputs } }
-  await put(overlay, JSON.stringify([{ id: 'tool-web', disabled: true }, { insert: [row, ...rows] }], null, 2))
+  const reloading = reloadsConfig ? [{ id: 'hmr', disabled: false }] : []
+  await put(
+    overlay,
+    JSON.stringify([{ id: 'tool-web', disabled: true }, ...reloading, { insert: [row, ...rows] }], null, 2),
+  )
 
   const model = await startScriptedModel({ steps, subagentSteps, reviewer })
   const env = { ...extraEnv, ...hostEnvironment(root, extraEnv), DEEPSEEK_BASE_URL: model.url, ...endpoint }
-  const call = (args, cwd) => execute(process.execPath, [DSH, ...args], { cwd, env, timeoutMs })
+  const call = (args, cwd) => execute(program, [...words, ...args], { cwd, env, timeoutMs })
 
   let run
   try {
@@ -143,6 +163,11 @@ export async function runHost({
     read: (name) => readFile(join(workspace, name), 'utf8'),
     cleanup: () => rm(root, { recursive: true, force: true }),
   }
+}
+
+/** Lets a scripted reply wait until a session of the run in `root` has had an event of this type. */
+export async function untilEvent(root, type) {
+  while (!(await readFile(join(root, LOG), 'utf8')).includes(`"event":{"type":"${type}"`)) await sleep(POLL_MS)
 }
 
 async function put(path, content) {

@@ -4,6 +4,7 @@ import assert from 'node:assert/strict'
 import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { waitForJob } from '../driver/parts.js'
 import { bash } from '../driver/run-host.js'
 import {
   actions,
@@ -31,7 +32,7 @@ const runWatched = (t, { config, ...options }) =>
 
 /** Stalls between its two deletions, unless it is being run again. */
 const TWO_STAGES = opaque('echo run >> runs; if rm -r a; then sleep 20; fi; rm -r b')
-const waitForJob = { tool: 'job_output', args: { job_id: 'bash-1', wait: true } }
+const firstJob = (run) => run.toolResults[0].value.jobId
 const left = (run) => ['a', 'b'].map((name) => countFiles(join(run.workspace, name)))
 
 test('a program that cannot be read is aborted, and stays so when the person refuses', async (t) => {
@@ -54,7 +55,7 @@ test('when the person allows it the whole command runs again, unguarded and with
     approvals: ['allowed-once'],
   })
   assert.deepEqual([left(run), await run.read('runs'), actions(run)], [[0, 0], 'run\nrun\n', ['abort', 'resume']])
-  assert.equal(run.toolResults[0].value.timedOut, true)
+  assert.partialDeepStrictEqual(run.toolResults[0].value, { kind: 'promoted', timeoutMs: 2500 })
   assert.match(run.toolResults[0].text, /已从头重新执行/)
 })
 
@@ -149,7 +150,7 @@ test('a young background job is stopped, and starts again if the person allows i
   const steps = [bash(TWO_STAGES, { run_in_background: true }), waitForJob, bash('sleep 0.5'), bash('sleep 0.5')]
   const refused = await runWatched(t, { steps, approvals: ['rejected'] })
   assert.deepEqual([left(refused), actions(refused)], [[0, 12], ['abort']])
-  assert.match(toldToAgent(refused), /后台任务 bash-1.*用户拒绝继续/s)
+  assert.match(toldToAgent(refused), new RegExp(`后台任务 ${firstJob(refused)}.*用户拒绝继续`, 's'))
 
   const allowed = await runWatched(t, { steps, approvals: ['allowed-once'] })
   assert.deepEqual(
@@ -159,7 +160,8 @@ test('a young background job is stopped, and starts again if the person allows i
       ['abort', 'resume'],
     ],
   )
-  assert.match(toldToAgent(allowed), /新的后台任务是 bash-2/)
+  const [, secondJob] = toldToAgent(allowed).match(/新的后台任务是 (bash-[0-9a-f]+)/)
+  assert.notEqual(secondJob, firstJob(allowed))
 })
 
 test('after its first minute a job is left running, and the deletion is reported', async (t) => {
@@ -183,7 +185,7 @@ test('run_code is aborted for its own deletions, and not for those that a person
   const remove = (name) =>
     `(await import('node:fs')).rmSync(${JSON.stringify(join(workspace, name))}, { recursive: true })`
   const run = await runWatched(t, {
-    env: { DSH_TOOLS_MODE: 'code' },
+    env: { DSH_TOOLS_MODE: 'ptc' },
     files: { ...many('a', 12), ...many('b', 12), ...many('c', 12) },
     prepare: (paths) => ({ workspace } = paths),
     steps: [

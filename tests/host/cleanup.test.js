@@ -4,15 +4,12 @@ import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { runCleanup, user, write } from '../cleanup/host.js'
-import { bash } from '../driver/run-host.js'
+import { isNotice, runCleanup, user, write } from '../cleanup/host.js'
+import { bash, untilEvent } from '../driver/run-host.js'
 
 const SCRATCH = 'mkdir -p .agent-tmp && echo x > .agent-tmp/'
 const report = (files) => ({ tool: 'report_temp_cleanup', args: { files } })
-const subagent = (background) => ({
-  tool: 'subagent',
-  args: { description: 'look', prompt: 'look around', run_in_background: background },
-})
+const SUBAGENT = { tool: 'subagent', args: { description: 'look', prompt: 'look around' } }
 
 test('an agent that ignores the notice gets exactly one, and the run ends', async (t) => {
   const run = await runCleanup(t, {
@@ -90,7 +87,7 @@ test('with the vault off, write intents and the scratch folder still show leftov
 
 test('what a subagent left is listed to its parent, and the subagent is never stopped', async (t) => {
   const run = await runCleanup(t, {
-    steps: [subagent(false), 'done'],
+    steps: [SUBAGENT, 'done'],
     subagentSteps: [bash(`${SCRATCH}a.txt && echo x > tmp-shell`), write('probe-a.js'), 'found it'],
   })
   assert.deepEqual(run.listed, [['.agent-tmp/a.txt', 'probe-a.js', 'tmp-shell']])
@@ -100,17 +97,25 @@ test('what a subagent left is listed to its parent, and the subagent is never st
 
 test('the files of a subagent that still runs are not listed', async (t) => {
   const written = Promise.withResolvers()
+  let root
   const run = await runCleanup(t, {
-    steps: [subagent(true), () => written.promise],
+    prepare: (paths) => ({ root } = paths),
+    steps: [SUBAGENT, () => written.promise],
     subagentSteps: [
       write('probe-a.js'),
-      () => {
+      async () => {
         written.resolve('it is running')
-        return { hang: true }
+        await untilEvent(root, 'turn/end')
+        return 'found it'
       },
     ],
   })
-  assert.deepEqual([run.exists('probe-a.js'), run.listed], [true, []])
+  const childEnd = run.events.findIndex(
+    ({ type, sessionId }) => type === 'turn/end' && sessionId === run.requestsOf('subagent')[0].sessionId,
+  )
+  const whileItRan = run.events.slice(0, childEnd)
+  assert.ok(run.exists('probe-a.js') && whileItRan.some(({ type }) => type === 'turn/end'))
+  assert.deepEqual(whileItRan.filter(isNotice), [])
 })
 
 test('a cancelled turn gets no notice, and only its scratch files are listed after the next', async (t) => {
@@ -189,6 +194,7 @@ test("a config saved in the middle of a turn applies, and the turn's files are n
     return 'done'
   }
   const run = await runCleanup(t, {
+    reloadsConfig: true,
     prepare(given) {
       paths = given
     },

@@ -166,6 +166,7 @@ test('saving the config changes the next review without a restart', async (t) =>
   const run = await runReviewed(t, {
     files: THESIS,
     patch: [reviewRow(DENY_BY_FACTS)],
+    reloadsConfig: true,
     prepare(given) {
       paths = given
     },

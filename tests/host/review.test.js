@@ -22,7 +22,7 @@ import {
   toldToAgent,
 } from '../review/support.js'
 
-const SUBAGENT = { tool: 'subagent', args: { description: 'tidy', prompt: 'tidy up', run_in_background: false } }
+const SUBAGENT = { tool: 'subagent', args: { description: 'tidy', prompt: 'tidy up' } }
 
 test('commands that lose nothing run with no model call, and only the destructive ones are audited', async (t) => {
   const harmless = [

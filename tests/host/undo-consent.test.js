@@ -4,6 +4,7 @@ import assert from 'node:assert/strict'
 import { existsSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
+import { waitForJob } from '../driver/parts.js'
 import { bash } from '../driver/run-host.js'
 import {
   actions,
@@ -57,11 +58,7 @@ test('a refusal brings back what a background job deleted', async (t) => {
   const run = await runReviewed(t, {
     files: DATA,
     patch: [BREAKER],
-    steps: [
-      bash(opaque('rm -r data; sleep 20'), { run_in_background: true }),
-      { tool: 'job_output', args: { job_id: 'bash-1', wait: true } },
-      bash('sleep 1'),
-    ],
+    steps: [bash(opaque('rm -r data; sleep 20'), { run_in_background: true }), waitForJob, bash('sleep 1')],
     approvals: ['rejected'],
   })
   assert.match(toldToAgent(run), /已全部恢复/)

@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
+import { waitForJob } from '../driver/parts.js'
 import { bash } from '../driver/run-host.js'
 import {
   commitAll,
@@ -89,6 +90,7 @@ test('the stock write tools have receipts, and a file changed since is a conflic
   }
   const run = await runReviewed(t, {
     files,
+    rows: [{ id: 'editor', name: '@deepseek-ai/dsh-tool-str-replace-editor' }],
     prepare: (paths) => ({ workspace } = paths),
     steps: [
       ...Object.keys(files).map((file_path) => call('read', { file_path })),
@@ -164,11 +166,7 @@ test('a background job gets its receipt when it ends', async (t) => {
   const run = await runReviewed(t, {
     files: THESIS,
     patch: [NO_REVIEW],
-    steps: [
-      bash(opaque('sleep 0.3; rm -r thesis'), { run_in_background: true }),
-      call('job_output', { job_id: 'bash-1', wait: true }),
-      bash('sleep 0.5'),
-    ],
+    steps: [bash(opaque('sleep 0.3; rm -r thesis'), { run_in_background: true }), waitForJob, bash('sleep 0.5')],
     inputs: ['/undo --yes'],
   })
   assert.match(toldToAgent(run), /\[safekeep\] .*2 个/)
@@ -181,8 +179,8 @@ test('what a run_code program deletes by itself can be undone', async (t) => {
     `(await import('node:fs')).rmSync(${JSON.stringify(join(workspace, 'thesis'))}, { recursive: true })`
   const run = await runReviewed(t, {
     files: THESIS,
-    preset: 'read-only',
-    env: { DSH_TOOLS_MODE: 'code' },
+    preset: 'workspace-write',
+    env: { DSH_TOOLS_MODE: 'ptc' },
     prepare: (paths) => ({ workspace } = paths),
     steps: [() => call('run_code', { code: code(), description: 'scripted program' })],
     inputs: ['/undo --yes'],

@@ -8,7 +8,7 @@ export function apply(ctx) {
     description: 'Load a stored session',
     async handler({ rawInput }) {
       const { agent } = await ctx.agents.resume({ resumeSessionId: rawInput.trim() })
-      return { kind: 'success', text: JSON.stringify(agent.session.events) }
+      return { kind: 'success', text: JSON.stringify(agent.session.snapshotEvents()) }
     },
   })
 }

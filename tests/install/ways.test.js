@@ -4,8 +4,9 @@ import { readdirSync, symlinkSync } from 'node:fs'
 import { cp } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { test } from 'node:test'
+import { DSH } from '../../scripts/dsh.js'
 import { throwawayHome } from '../driver/cli.js'
-import { bash, DSH, runInTest } from '../driver/run-host.js'
+import { bash, runInTest } from '../driver/run-host.js'
 import { assertProtects } from './protects.js'
 
 const installed = process.env.SAFEKEEP_INSTALLED
@@ -23,8 +24,7 @@ test('the tarball installs offline with no toolchain, and removing it leaves DSH
   const second = await runInTest(t, {
     root,
     plugin: false,
-    prepare: ({ env }) =>
-      execFileSync(process.execPath, [DSH, 'plugin', '--profile', 'headless', 'remove', 'dsh-safekeep'], { env }),
+    prepare: ({ env }) => execFileSync(DSH, ['plugin', '--profile', 'headless', 'remove', 'dsh-safekeep'], { env }),
     rows: [{ id: 'reopen', name: new URL('./reopen-row.js', import.meta.url).href }],
     steps: [bash('echo still here')],
     inputs: [`/reopen ${sessionId}`, '/checkpoints'],

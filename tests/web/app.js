@@ -1,14 +1,12 @@
 // Starts the real `dsh web` from a fresh home, against the scripted model, and opens it in Chromium.
 
-import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { mkdir, mkdtemp, readFile, realpath, rm, writeFile } from 'node:fs/promises'
-import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join } from 'node:path'
 import { chromium } from 'playwright-core'
-import { copyInstalledProfile, DSH, hostEnvironment } from '../driver/run-host.js'
+import { copyInstalledProfile, hostEnvironment, spawnWebApp } from '../driver/run-host.js'
 import { startScriptedModel } from '../driver/scripted-model.js'
 
 const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome', 'chrome.exe', 'msedge.exe']
@@ -19,14 +17,6 @@ function findChromium() {
   const found = process.env.SAFEKEEP_CHROMIUM ?? onPath.find(existsSync)
   if (!found) throw new Error('Chromium is not on PATH: install it, or name it in SAFEKEEP_CHROMIUM')
   return found
-}
-
-async function freePort() {
-  const server = createServer()
-  await once(server.listen(0, '127.0.0.1'), 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
 }
 
 async function put(path, content) {
@@ -50,9 +40,9 @@ function addressOf(dsh) {
 
 /**
  * @param {{ after(cleanup: () => unknown): void }} t
- * @param {object} options `files`, `patch`, `steps`, `reviewer`, `prepare` and `root`, as for `runHost`
+ * @param {object} options `files`, `patch`, `steps`, `reviewer`, `prepare`, `root` and `host`, as for `runHost`
  */
-export async function openApp(t, { files = {}, patch = [], steps, reviewer, prepare, root }) {
+export async function openApp(t, { files = {}, patch = [], steps, reviewer, prepare, root, host }) {
   root ??= await realpath(await mkdtemp(join(tmpdir(), 'dsh-web-')))
   const cleanups = [() => rm(root, { recursive: true, force: true })]
   t.after(async () => {
@@ -70,7 +60,7 @@ export async function openApp(t, { files = {}, patch = [], steps, reviewer, prep
   await put(join(profileDir, 'cordis.patch.yml'), JSON.stringify(patch))
   await prepare?.({ workspace, profileDir, env })
 
-  const dsh = spawn(process.execPath, [DSH, 'web', '--no-open', '--port', await freePort()], { cwd: env.HOME, env })
+  const dsh = spawnWebApp({ host, cwd: env.HOME, env })
   const ended = once(dsh, 'close')
   cleanups.unshift(() => dsh.kill('SIGKILL') && ended)
   const url = await addressOf(dsh)
