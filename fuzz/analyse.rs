@@ -5,12 +5,15 @@
 
 use std::fs;
 use std::sync::LazyLock;
-use std::time::Duration;
 
-use dsh_safekeep::analysis::{Request, analyse};
-use dsh_safekeep::config::Settings;
-use dsh_safekeep::shell::{Process, Shell};
-use serde_json::{Value, json};
+use analysis::Request;
+use analysis::analyse;
+use analysis::Settings;
+use analysis::shell::Process;
+use analysis::shell::Shell;
+use base::config::Fields;
+use base::replaceable::Overrides;
+use serde_json::json;
 use tempfile::TempDir;
 
 static HOME: LazyLock<TempDir> = LazyLock::new(|| {
@@ -31,9 +34,12 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     } else {
         (serde_json::from_value(json!(language)).expect("the language is a shell"), text)
     };
-    let mut settings = Settings::read_in(HOME.path().join("data"), &Value::Null).config;
-    (settings.measure_time, settings.measure_entries) = (Duration::from_millis(100), 200);
+    let config = json!({ "measureBudgetMs": 100, "measureMaxEntries": 200 });
+    let read = Fields::read("safekeep", &config, |fields| {
+        let overrides = Overrides::from_fields(fields);
+        Settings::from_fields(fields, HOME.path().join("data"), overrides)
+    });
     let env = [("HOME".to_owned(), HOME.path().display().to_string())].into_iter().collect();
     let process = Process { cwd: workspace.clone(), env };
-    analyse(&Request { command, shell, process, workspace, allowed: None }, &settings);
+    analyse(&Request::new(command, shell, process, workspace), &read.config);
 });

@@ -1,8 +1,8 @@
 // The row `turn-cleanup`: tells the addon about calls and turns, and delivers its notice.
 
+import { isInert } from './calls.js'
 import { isSubagent, noticeMessage, rootSession, sandboxOf, sessionCwd } from './host.js'
 import { notify } from './notices.js'
-import { isInert } from './review/calls.js'
 import { configSchema, defineRow, isRunning, registerTool } from './row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, Tool } from './dsh.d.ts' */

@@ -17,7 +17,7 @@ run(process.execPath, ['scripts/build-client.js'])
 // napi-rs describes the exports in this folder as it compiles; typings.js reads it.
 const NAPI_TYPE_DEF_TMP_FOLDER = join(targetDir, profile, 'napi-types')
 mkdirSync(NAPI_TYPE_DEF_TMP_FOLDER, { recursive: true })
-run('cargo', ['build', '--locked', ...(profile === 'release' ? ['--release'] : [])], {
+run('cargo', ['build', '--locked', '--workspace', ...(profile === 'release' ? ['--release'] : [])], {
   env: { ...process.env, NAPI_TYPE_DEF_TMP_FOLDER },
 })
 

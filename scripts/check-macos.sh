@@ -15,4 +15,4 @@ fi
 
 # `true` stands in for the C compiler, since types do not depend on the C code.
 PATH=$dir/rust/bin:$PATH CC_aarch64_apple_darwin=true AR_aarch64_apple_darwin=true \
-  cargo check --locked --all-targets --target "$target" --target-dir "$dir/target"
+  cargo check --locked --workspace --all-targets --target "$target" --target-dir "$dir/target"

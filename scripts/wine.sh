@@ -120,6 +120,6 @@ export CC_x86_64_pc_windows_msvc=x86_64-w64-mingw32-gcc AR_x86_64_pc_windows_msv
 case "${1:-}" in
   setup) ;;
   addon) smoke_test ;;
-  '') cargo test --locked --target $target --no-fail-fast -- --skip git:: --skip a_hundred_thousand && smoke_test ;;
-  *) cargo test --locked --target $target "$@" ;;
+  '') cargo test --locked --workspace --target $target --no-fail-fast -- --skip git:: --skip a_hundred_thousand && smoke_test ;;
+  *) cargo test --locked --workspace --target $target "$@" ;;
 esac

@@ -1,24 +1,10 @@
-//! The core of dsh-safekeep. `docs/architecture.md` shows how the modules fit together.
+//! The addon: its exports to Node, the command line, and the answers to the web pages.
+//! `docs/architecture.md` shows how the crates fit together.
 
 #[macro_use]
-pub mod messages;
+extern crate base;
 
-pub mod analysis;
 pub mod bindings;
-pub mod breaker;
-pub mod cleanup;
-pub mod cli;
-pub mod config;
-pub mod doctor;
-pub mod effects;
-pub mod files;
-pub mod git;
-pub mod journal;
-pub mod paths;
-pub mod review;
-pub mod shell;
-pub mod stakes;
-mod stamp;
-pub mod vault;
+mod cli;
+mod doctor;
 pub mod web;
-pub mod world;

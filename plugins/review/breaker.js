@@ -1,14 +1,14 @@
 // Runs a call under the deletion breaker: abort, ask, and then run it again or give back.
 
 import { setTimeout as sleep } from 'node:timers/promises'
+import { jobEnded, jobOf, runCall, tell } from '../calls.js'
 import { askPerson, killJob, noticeMessage, observeFiles, placeOf, runToolAgain } from '../host.js'
-import { jobEnded, jobOf, runCall, tell } from './calls.js'
 import { unwatched, unwatchedIn, Watcher } from './watchers.js'
 
 /** @import { Context, Dynamic, ToolResult, UserMessage } from '../dsh.d.ts' */
 /** @import { Native } from '../native.js' */
 /** @import { MassDeletion, Reviewer } from '../../native/index.d.ts' */
-/** @import { Call } from './calls.js' */
+/** @import { Call } from '../calls.js' */
 
 /**
  * @typedef {object} Guard

@@ -1,19 +1,19 @@
 // The row `destructive-command-review`: review before a shell call, and the breaker around it.
 
+import { callerOf, callOf, followCalls, runCall } from '../calls.js'
+import { registerCommand } from '../commands.js'
 import { askPerson, currentPreset, neverAsks, rootSession, settleCwd } from '../host.js'
 import { causeOf } from '../messages.js'
 import { notify } from '../notices.js'
 import { configSchema, defineRow, isRunning } from '../row.js'
 import { askAboutJobs, runGuarded } from './breaker.js'
-import { callerOf, callOf, followCalls, runCall } from './calls.js'
-import { registerCommand } from './commands.js'
 import { consult } from './model.js'
 import { unwatchedIn } from './watchers.js'
 
 /** @import { Context, Execution } from '../dsh.d.ts' */
 /** @import { Native } from '../native.js' */
 /** @import { Reviewer } from '../../native/index.d.ts' */
-/** @import { Call } from './calls.js' */
+/** @import { Call } from '../calls.js' */
 
 const DENIAL_INFO = { name: 'DestructiveCommandReviewError', code: 'DESTRUCTIVE_COMMAND_REVIEW' }
 const REVERSIBLE_TOOLS = ['fsx_delete', 'fsx_move']

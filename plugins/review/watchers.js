@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 
 /** @import { Breaker } from '../../native/index.d.ts' */
-/** @import { Call } from './calls.js' */
+/** @import { Call } from '../calls.js' */
 
 /** @type {Set<Watcher>} */
 const armed = new Set()

@@ -1,8 +1,8 @@
 // The vault inside DSH, as part of the row `safekeep`: a checkpoint and a receipt around each call, and undo.
 
+import { callOf, followCalls, runCall } from '../calls.js'
 import { isSubagent, noticeMessage, settleCwd } from '../host.js'
 import { causeOf, message, shown } from '../messages.js'
-import { callOf, followCalls, runCall } from '../review/calls.js'
 import { registerUndo } from './undo.js'
 
 /** @import { Agent, Context, Execution, Session } from '../dsh.d.ts' */

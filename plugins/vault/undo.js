@@ -1,8 +1,8 @@
 // `/undo` and `/checkpoints` for the person, and `safekeep_undo` for the agent.
 
+import { callerOf } from '../calls.js'
+import { registerCommand } from '../commands.js'
 import { observeFiles, sandboxOf } from '../host.js'
-import { callerOf } from '../review/calls.js'
-import { registerCommand } from '../review/commands.js'
 import { unwatchedIn } from '../review/watchers.js'
 import { registerTool } from '../row.js'
 

@@ -1,10 +1,10 @@
 // Passes the pages' requests to the addon, with the facts that only DSH knows.
 
+import { tellAgent } from '../commands.js'
 import { sessionCwd } from '../host.js'
 import { describeFailure, message } from '../messages.js'
 import { AddonError, loadNative } from '../native.js'
 import { notify, standingNotices } from '../notices.js'
-import { tellAgent } from '../review/commands.js'
 import { refreshRows, runningRows } from '../row.js'
 import { holdingTurns } from '../vault/undo.js'
 import { mount } from './transport.js'

@@ -4,15 +4,16 @@ use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use base::config::RowConfig;
+use guard::Settings;
 use napi_derive::napi;
 use parking_lot::{Mutex, RwLock};
 use serde_json::Value;
+use tools::cleanup::ledger::{Ledger, total};
+use tools::cleanup::{Activity, Caller, Claim, Cleanup, Config, SteerMode, TurnEnd};
 
 use super::files::SessionSandbox;
 use super::{Message, blocking, js_error, messages};
-use crate::cleanup::ledger::{Ledger, total};
-use crate::cleanup::{Activity, Caller, Claim, Cleanup, Config, SteerMode, TurnEnd};
-use crate::config::{RowConfig, Settings};
 
 /// Outlives the row, which DSH applies anew whenever its config is saved, even in the middle of a turn.
 static ACTIVITY: LazyLock<Mutex<Activity>> = LazyLock::new(Mutex::default);
@@ -77,7 +78,7 @@ impl TurnCleanup {
     #[napi(constructor, catch_unwind)]
     pub fn new(config: Value) -> Self {
         let read = Config::read(&config);
-        Settings::change_current(|settings| settings.cleanup_dir = read.config.scratch.clone().unwrap_or_default());
+        Settings::change_current(|settings| settings.set_cleanup_dir(read.config.scratch.clone().unwrap_or_default()));
         let cleanup = Arc::new(Cleanup::new(read.config, &Settings::current(), &process_dir()));
         *LOADED.write() = Some(cleanup.clone());
         Self { cleanup, notices: messages(read.notices) }
@@ -135,7 +136,8 @@ impl TurnCleanup {
                 Arc::make_mut(&mut settings).vault.enabled = false;
             }
             let CleanupTurn { turn, since, sandbox, had_notice, notice_queued, can_follow_up, headless, .. } = turn;
-            let (caller, sandbox) = (session.into(), sandbox.into());
+            let caller = session.into();
+            let sandbox = sandbox.into();
             let since = jiff::Timestamp::from_millisecond(since).unwrap_or_default();
             let end = TurnEnd { caller, since, sandbox, turn, had_notice, notice_queued, can_follow_up, headless };
             let notice = cleanup.finish_turn(&ACTIVITY, &settings, &end)?;
@@ -178,7 +180,8 @@ impl TurnCleanup {
                 sizes.extend(claims.filter_map(|claim| ACTIVITY.lock().claim_deleted(&caller, &claim)));
                 cleanup.log_report(&caller, turn, sizes.len(), total(sizes.clone()));
             }
-            let (accepted, ignored) = (sizes.len() as u32, (files.len() - sizes.len()) as u32);
+            let accepted = sizes.len() as u32;
+            let ignored = (files.len() - sizes.len()) as u32;
             CleanupReport { accepted, ignored, bytes: total(sizes) as f64 }
         })
         .await

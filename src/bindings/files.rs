@@ -5,16 +5,18 @@ use std::env;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use base::config::RowConfig;
+use base::messages::Text;
+use base::sandbox::{Mode, Sandbox};
+use guard::Settings;
 use napi_derive::napi;
 use serde_json::{Value, json};
+use tools::files::brain::{Brain, Code, Failure, Outcome, Report};
+use tools::files::fsx::{Question, Reply, Token, Unanswered};
+use tools::files::{Caller, Tool, brain, fsx};
+use vault::Call;
 
 use super::{Message, blocking, js_error, messages};
-use crate::config::{RowConfig, Settings};
-use crate::files::brain::{self, Brain, Code, Failure, Outcome, Report};
-use crate::files::fsx::{self, Question, Reply, Token, Unanswered};
-use crate::files::{Caller, Mode, Sandbox, Tool};
-use crate::messages::Text;
-use crate::vault::Call;
 
 /// `{ ...sandboxOf(ctx, session), cwd }`, read anew for every call.
 #[napi(object)]

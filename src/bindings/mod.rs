@@ -9,9 +9,8 @@ pub mod web;
 
 use std::fmt::Display;
 
+use base::messages::Text;
 use napi_derive::napi;
-
-use crate::messages::Text;
 
 /// A message in both languages.
 #[napi(object)]

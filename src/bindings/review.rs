@@ -6,16 +6,18 @@ pub mod call;
 use std::convert::Infallible;
 use std::sync::Arc;
 
+use base::config::RowConfig;
+use base::journal::audit::{Action, Answer, Entry};
+use base::journal::counters::TALLY;
+use guard::judge::{Case, Situation, Step};
+use guard::review::Config;
+use guard::{Settings, consent, review};
 use napi_derive::napi;
 use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::call::{CallInput, ShellState, ToolCall};
 use super::{Message, blocking, messages};
-use crate::config::{RowConfig, Settings};
-use crate::journal::audit::{Action, Answer, Entry};
-use crate::journal::counters::TALLY;
-use crate::review::{self, Case, Config, Situation, Step, wording};
 
 /// Runs work that touches the disk and has no error of its own.
 pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> napi::Result<T> {
@@ -73,8 +75,8 @@ pub struct CommandReply {
     pub changed: Vec<String>,
 }
 
-impl From<wording::Reply> for CommandReply {
-    fn from(reply: wording::Reply) -> Self {
+impl From<consent::Reply> for CommandReply {
+    fn from(reply: consent::Reply) -> Self {
         let to_agent = reply.to_agent.map(|text| text.to_string());
         Self { ok: reply.ok, to_user: reply.to_user.to_string(), to_agent, changed: Vec::new() }
     }
@@ -99,12 +101,12 @@ impl Reviewer {
     #[napi(getter, catch_unwind)]
     pub fn options(&self) -> ReviewOptions {
         let config = &self.inner.config;
-        let (provider, model) = config.route.clone().unzip();
+        let (provider, model) = config.judge.route.clone().unzip();
         ReviewOptions {
             enabled: config.enabled,
             provider,
             model,
-            timeout_ms: config.timeout_ms,
+            timeout_ms: config.judge.timeout_ms,
             guard_interval_ms: config.breaker.interval_ms,
             allow_description: text!(review::allow_description).to_string(),
         }
@@ -119,7 +121,8 @@ impl Reviewer {
     /// Writes `loaded.json`, and returns a notice if it cannot.
     #[napi]
     pub async fn announce(&self, has_llm: bool, has_approval: bool) -> napi::Result<Option<Message>> {
-        let (reviewer, path) = (self.inner.clone(), Settings::current().data_dir.clone());
+        let reviewer = self.inner.clone();
+        let path = Settings::current().data_dir.clone();
         let failure = off_thread(move || reviewer.announce(has_llm, has_approval).err()).await?;
         Ok(failure.map(|cause| text!(review::logs_unwritable, path = path, cause = cause).into()))
     }
@@ -148,14 +151,20 @@ impl Reviewer {
     #[napi(catch_unwind)]
     pub fn review(&self, call: &ToolCall, never_asks: bool, file_tools: Vec<String>) -> Review {
         let situation = Situation { never_asks, file_tools };
-        Review(Arc::new(Mutex::new(Case::new(self.inner.clone(), call.call.clone(), situation, call.keeper.clone()))))
+        Review(Arc::new(Mutex::new(Case::new(
+            self.inner.judge.clone(),
+            call.call.clone(),
+            situation,
+            call.keeper.clone(),
+        ))))
     }
 
     /// Logs a fault of our own that let a call through. `tag` is for `trace.log`.
     #[napi]
     pub async fn log_fault(&self, tag: String, session: String, tool: String, error: String) -> napi::Result<()> {
         let reviewer = self.inner.clone();
-        off_thread(move || reviewer.record_fault(&tag, Entry::new(session, tool, Action::AllowOnError), error)).await
+        off_thread(move || reviewer.log.record_fault(&tag, Entry::new(session, tool, Action::AllowOnError), error))
+            .await
     }
 }
 
@@ -192,7 +201,7 @@ impl Review {
 /// `/allow [ID]`.
 #[napi(catch_unwind)]
 pub fn allow_command(root_session: String, input: String) -> CommandReply {
-    wording::allow_command(&root_session, input.trim()).into()
+    consent::allow_command(&root_session, input.trim()).into()
 }
 
 /// Adds what this process has counted to the stored totals.

@@ -2,13 +2,13 @@
 
 use std::convert::Infallible;
 
+use base::config::{FormValues, RowConfig};
+use base::messages::Language;
+use guard::Settings;
 use napi_derive::napi;
 use serde_json::Value;
 
 use super::{Message, blocking, messages};
-use crate::config::{FormValues, RowConfig, Settings};
-use crate::effects::rules;
-use crate::messages::Language;
 
 #[napi(object)]
 pub struct ConfigInForce {
@@ -20,7 +20,7 @@ pub struct ConfigInForce {
 /// Every row calls this first, since any of them may be the only one enabled.
 #[napi(catch_unwind)]
 pub fn use_data_dir(data_dir: String) {
-    Settings::change_current(|settings| settings.data_dir = data_dir.into());
+    Settings::change_current(|settings| settings.set_data_dir(data_dir.into()));
 }
 
 /// Lays the values of the web form over what a row's YAML says.
@@ -39,8 +39,9 @@ pub async fn config_in_force(row: String, written: Value) -> napi::Result<Config
 #[napi(catch_unwind)]
 pub fn apply_settings(config: Value) -> Vec<Message> {
     let before = Settings::current();
-    let read = Settings::read_in(before.data_dir.clone(), &config);
-    Settings { cleanup_dir: before.cleanup_dir.clone(), ..read.config }.make_current();
+    let mut read = Settings::read_in(before.data_dir.clone(), &config);
+    read.config.set_cleanup_dir(before.cleanup_dir().to_owned());
+    read.config.make_current();
     messages(read.notices)
 }
 
@@ -53,7 +54,7 @@ pub fn current_language() -> String {
 /// What is wrong with the user's rule packs.
 #[napi]
 pub async fn rule_pack_problems() -> napi::Result<Vec<Message>> {
-    blocking(|| Ok::<_, Infallible>(messages(rules::problems(&Settings::current())))).await
+    blocking(|| Ok::<_, Infallible>(messages(analysis::rule_problems(&Settings::current().analysis)))).await
 }
 
 /// Keeps the YAML config for the command line.

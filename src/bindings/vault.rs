@@ -3,18 +3,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use base::config::RowConfig;
+use base::messages::Text;
+use guard::review::Config;
+use guard::undo::Outcome;
+use guard::{Settings, undo};
 use napi_derive::napi;
 use serde_json::Value;
+use vault::Vault;
 
 use super::files::SessionSandbox;
 use super::review::call::{CallInput, CallerInput, ShellState, ToolCall};
 use super::review::{CommandReply, off_thread};
 use super::{Message, blocking};
-use crate::config::{RowConfig, Settings};
-use crate::messages::Text;
-use crate::review::Config;
-use crate::review::undo::{self, Outcome};
-use crate::vault::{self, Vault};
 
 /// The vault under the settings in force. It does disk work.
 pub fn current_vault() -> vault::Result<Arc<Vault>> {

@@ -3,14 +3,15 @@
 use std::convert::Infallible;
 use std::path::PathBuf;
 
+use base::messages::Text;
+use guard::Settings;
 use napi_derive::napi;
 use serde_json::{Map, Value};
 
 use super::review::CommandReply;
 use super::{Message, blocking};
-use crate::config::Settings;
-use crate::messages::Text;
-use crate::web::{self, Host};
+use crate::web;
+use crate::web::Host;
 
 /// What only DSH knows.
 #[napi(object)]

@@ -4,7 +4,8 @@ use anstyle::AnsiColor;
 use serde_json::json;
 
 use super::{Context, Outcome};
-use crate::doctor::{self, Check, Finding, Level};
+use crate::doctor;
+use crate::doctor::{Check, Finding, Level};
 
 #[derive(clap::Args)]
 pub struct Arguments {

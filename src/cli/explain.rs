@@ -4,14 +4,14 @@ use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 use std::time::Instant;
 
+use analysis::{Analysis, Process, Request, Shell};
 use anstyle::{AnsiColor, Style};
+use base::journal::Verdict;
+use base::messages::{Text, one_line};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Context, Outcome};
-use crate::analysis::{self, Analysis, Request, Verdict};
-use crate::messages::{Text, one_line};
-use crate::shell::{Process, Shell};
 
 const MAX_LINES_PER_LIST: usize = 20;
 
@@ -39,9 +39,8 @@ impl Arguments {
         let process = Process::inherited(workspace.clone());
         let analyse = |command: &str, shell: Option<Shell>| {
             let shell = shell.or(self.shell).unwrap_or(Shell::NATIVE);
-            let request =
-                Request { command, shell, process: process.clone(), workspace: workspace.clone(), allowed: None };
-            analysis::analyse(&request, &context.settings)
+            let request = Request::new(command, shell, process.clone(), workspace.clone());
+            context.settings.analyse(request)
         };
         let Some(command) = &self.command else { return analysis::on_deep_stack(|| batch(analyse)) };
         let analysis = analyse(command, None);

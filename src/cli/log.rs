@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
+use base::journal::audit;
+use base::journal::audit::{Action, Entry, MAX_PAGE, Query};
+use base::messages::one_line;
 use clap::ValueEnum;
 
 use super::{Context, Outcome};
-use crate::journal::audit::{self, Action, Entry, MAX_PAGE, Query};
-use crate::messages::one_line;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
@@ -64,7 +65,8 @@ fn line(entry: &Entry) -> String {
         Action::Ask | Action::AllowOnError => AnsiColor::Yellow,
         _ => AnsiColor::Red,
     };
-    let (style, dim) = (colour.on_default(), Style::new().dimmed());
+    let style = colour.on_default();
+    let dim = Style::new().dimmed();
     let action = entry.action.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
     let local = |at: jiff::Timestamp| at.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%F %T").to_string();
     let at = entry.at.parse().map_or_else(|_| one_line(&entry.at), local);

@@ -9,11 +9,11 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base::config::default_data_dir;
+use base::messages::{Language, Text};
 use clap::{ArgAction, Parser, Subcommand, ValueEnum};
+use guard::Settings;
 use serde::Serialize;
-
-use crate::config::{Settings, default_data_dir};
-use crate::messages::{Language, Text};
 
 type Outcome = Result<(), Box<dyn std::error::Error + Send + Sync>>;
 

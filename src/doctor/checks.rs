@@ -3,13 +3,14 @@
 use std::env::consts::{ARCH, OS};
 use std::fs;
 
+use base::config::RowConfig;
+use base::messages::Text;
+use guard::{Settings, review};
 use serde_json::Value;
+use tools::{cleanup, files};
 
 use super::profile::{Layer, Profile, Row};
 use super::{Check, Finding};
-use crate::config::{RowConfig, Settings};
-use crate::messages::Text;
-use crate::{cleanup, files, review};
 
 const PACKAGE: &str = "dsh-safekeep";
 const PRESET: &str = "loose-review";
@@ -139,7 +140,8 @@ fn config(profile: &Profile) -> Vec<Finding> {
 
 fn preset(profile: &Profile) -> Vec<Finding> {
     let Some(permission) = profile.row("permission") else { return Vec::new() };
-    let (presets, place) = (&permission.config["presets"], place(&permission.configured_by));
+    let presets = &permission.config["presets"];
+    let place = place(&permission.configured_by);
     let mend = text!(doctor::mend_preset, place = place);
     match permission.config["defaultPreset"].as_str() {
         Some(default) if presets[default].is_null() && (presets.is_object() || default == PRESET) => {

@@ -5,14 +5,12 @@ mod profile;
 
 use std::fs;
 
+use base::messages::Text;
 use bytesize::ByteSize;
+use guard::Settings;
 use profile::Profile;
 use serde::Serialize;
-
-use crate::config::Settings;
-use crate::effects::rules;
-use crate::messages::Text;
-use crate::vault::Vault;
+use vault::Vault;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -77,7 +75,7 @@ pub fn examine(settings: &Settings, only: Option<&str>) -> Vec<Finding> {
         findings.push(Finding::error(Check::Profile, text!(doctor::installed_nowhere, path = dsh_home), mend));
     }
     findings.extend(
-        rules::problems(settings)
+        analysis::rule_problems(&settings.analysis)
             .into_iter()
             .map(|problem| Finding::warning(Check::Config, problem, text!(doctor::mend_rule_pack))),
     );
@@ -91,17 +89,18 @@ pub fn examine(settings: &Settings, only: Option<&str>) -> Vec<Finding> {
 }
 
 fn vault(settings: &Settings) -> Vec<Finding> {
-    let folder = settings.vault_dir();
+    let folder = settings.vault.vault_dir();
     if !settings.vault.enabled {
         return vec![Finding::warning(Check::Vault, text!(doctor::vault_off), text!(doctor::mend_vault_off))];
     } else if !folder.exists() {
         return vec![Finding::ok(Check::Vault, text!(doctor::vault_unused))];
     }
     let mend = text!(doctor::mend_vault, path = folder);
-    match Vault::open(settings).and_then(|vault| vault.health()) {
+    match Vault::open(&settings.vault).and_then(|vault| vault.health()) {
         Err(error) => vec![Finding::error(Check::Vault, error.text(), mend)],
         Ok(health) if health.problems.is_empty() => {
-            let (used, quota) = (ByteSize(health.usage.bytes), ByteSize(health.usage.quota));
+            let used = ByteSize(health.usage.bytes);
+            let quota = ByteSize(health.usage.quota);
             vec![Finding::ok(Check::Vault, text!(doctor::vault_sound, used = used, quota = quota))]
         }
         Ok(health) => {

@@ -3,9 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use base::messages::Text;
 use serde_json::Value;
-
-use crate::messages::Text;
 
 const PATCH_FILE: &str = "cordis.patch.yml";
 

@@ -2,15 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::messages::Text;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tools::cleanup::ledger::{Event, Ledger, answers};
+use vault::Query;
 
 use super::timeline::{Undone, undone};
 use super::{Answer, Asker};
-use crate::cleanup::ledger::{Event, Ledger, answers};
-use crate::messages::Text;
-use crate::vault::Query;
 
 /// Older losses of a session are in its timeline, and get no badge.
 const MAX_LOSSES: u32 = 1000;

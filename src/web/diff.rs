@@ -6,15 +6,15 @@ use std::path::Path;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use base::journal::mask_secrets;
+use base::messages::Text;
 use bytesize::ByteSize;
 use regex::Regex;
 use serde_json::{Value, json};
 use similar::TextDiff;
+use vault::{Change, Entry, EntryQuery, Error, Id, Vault};
 
 use super::{Answer, Asker};
-use crate::journal::mask_secrets;
-use crate::messages::Text;
-use crate::vault::{Change, Entry, EntryQuery, Error, Id, Vault};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_LINES: usize = 1000;
@@ -50,7 +50,7 @@ impl Asker<'_> {
 /// A file that does not exist is empty. The error says why there is nothing to show.
 fn versions(vault: &Vault, id: Id, entry: &Entry) -> Result<(String, String), Text> {
     // A folder above it may have become a link since.
-    if entry.git || is_secret(&entry.path) || is_secret(&crate::paths::real(&entry.path)) {
+    if entry.git || is_secret(&entry.path) || is_secret(&base::paths::real(&entry.path)) {
         return Err(text!(web::diff_secret));
     }
     let before = match entry.change {
@@ -89,7 +89,8 @@ fn for_page(text: &str) -> String {
 
 fn compare(before: &str, now: &str) -> (Vec<Vec<Value>>, Option<Text>) {
     let diff = TextDiff::configure().timeout(DIFF_TIME).diff_lines(before, now);
-    let (mut hunks, mut room) = (Vec::new(), MAX_LINES);
+    let mut hunks = Vec::new();
+    let mut room = MAX_LINES;
     for group in diff.grouped_ops(CONTEXT_LINES) {
         let mut changes = group.iter().flat_map(|operation| diff.iter_changes(operation));
         let lines: Vec<Value> = changes.by_ref().take(room).map(|change| line(&change)).collect();

@@ -2,13 +2,12 @@
 
 use std::path::Path;
 
+use analysis::{Process, Request, Shell};
+use base::messages::Text;
 use serde::Deserialize;
 use serde_json::json;
 
 use super::{Answer, Asker};
-use crate::analysis::{self, Request};
-use crate::messages::Text;
-use crate::shell::{Process, Shell};
 
 const MAX_LINES: usize = 12;
 
@@ -21,15 +20,10 @@ pub struct Question {
 impl Asker<'_> {
     pub(super) fn explain(&self, Question { command, shell }: &Question) -> Answer {
         let folder = self.host.workspace.as_deref().ok_or_else(|| text!(web::no_workspace))?;
-        let workspace = &crate::paths::real(folder);
-        let request = Request {
-            command,
-            shell: shell.unwrap_or(Shell::NATIVE),
-            process: Process::inherited(workspace.clone()),
-            workspace: workspace.clone(),
-            allowed: None,
-        };
-        let found = analysis::analyse(&request, &self.host.settings);
+        let workspace = &base::paths::real(folder);
+        let process = Process::inherited(workspace.clone());
+        let request = Request::new(command, shell.unwrap_or(Shell::NATIVE), process, workspace.clone());
+        let found = self.host.settings.analyse(request);
 
         let effects = found.effects.iter().map(|effect| {
             let subject = self.path(Path::new(&effect.subject), workspace);

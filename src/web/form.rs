@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use base::config::{FormValues, Read, RowConfig, with_key};
+use guard::{Settings, review};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tools::cleanup;
 
 use super::{Answer, Asker};
-use crate::config::{FormValues, Read, RowConfig, Settings, with_key};
-use crate::{cleanup, review};
 
 /// The keys that the form offers for a row, each with the value that the row makes of a config.
 type Offered = Vec<(&'static str, Value)>;
@@ -30,9 +31,9 @@ pub struct Change {
 fn review_keys(config: review::Config) -> Offered {
     vec![
         ("enabled", json!(config.enabled)),
-        ("judge", json!(config.judge)),
-        ("onDestructive", json!(config.on_destructive)),
-        ("failureMode", json!(config.failure_mode)),
+        ("judge", json!(config.judge.kind)),
+        ("onDestructive", json!(config.judge.on_destructive)),
+        ("failureMode", json!(config.judge.failure_mode)),
         ("guardDeletions", json!(config.breaker.enabled)),
         ("deletionThreshold", json!(config.breaker.threshold)),
     ]

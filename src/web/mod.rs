@@ -11,14 +11,13 @@ mod undo;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use base::messages::{Fill, Language, Text};
+use guard::Settings;
+use guard::undo::{Outcome, shared_vault};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-
-use crate::cleanup::ledger::Ledger;
-use crate::config::Settings;
-use crate::messages::{Fill, Language, Text};
-use crate::review::undo::{Outcome, shared_vault};
-use crate::vault::{self, Vault};
+use tools::cleanup::ledger::Ledger;
+use vault::Vault;
 
 /// What the running DSH knows.
 pub struct Host {
@@ -122,11 +121,5 @@ impl Asker<'_> {
 
     fn vault(&self) -> vault::Result<Arc<Vault>> {
         shared_vault(&self.host.settings)
-    }
-}
-
-impl From<vault::Error> for Text {
-    fn from(error: vault::Error) -> Self {
-        error.text()
     }
 }

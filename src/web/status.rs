@@ -1,14 +1,15 @@
 //! Whether protection is on, and what it has done.
 
+use base::config::{FormValues, RowConfig};
+use base::journal::audit;
+use base::journal::audit::{Action, Query};
+use base::journal::counters::TALLY;
+use base::messages::Text;
+use guard::{Settings, review};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Answer, Asker, Page};
-use crate::config::{FormValues, RowConfig, Settings};
-use crate::journal::audit::{self, Action, Query};
-use crate::journal::counters::TALLY;
-use crate::messages::Text;
-use crate::review;
 
 const AUDIT_PAGE: u32 = 20;
 

@@ -1,11 +1,11 @@
 //! A session's receipts, and the files of one.
 
+use base::journal::mask_secrets;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use vault::{Entry, EntryQuery, Error, Id, Query, Receipt, Record, Result, Vault};
 
 use super::{Answer, Asker, Page};
-use crate::journal::mask_secrets;
-use crate::vault::{Entry, EntryQuery, Error, Id, Query, Receipt, Record, Result, Vault};
 
 const RECEIPT_PAGE: u32 = 30;
 const ENTRY_PAGE: u32 = 50;

@@ -4,14 +4,14 @@ use std::collections::{HashMap, VecDeque};
 use std::path::Path;
 use std::sync::LazyLock;
 
+use base::messages::Text;
+use guard::undo::Outcome;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use vault::{Call, Id, Obstacle, Plan, Selection, Skipped, Step};
 
 use super::{Answer, Asker};
-use crate::messages::Text;
-use crate::review::undo::Outcome;
-use crate::vault::{Call, Id, Obstacle, Plan, Selection, Skipped, Step};
 
 /// A plan of 100,000 files is large, so only the latest few wait for a confirmation.
 const MAX_WAITING: usize = 4;

@@ -2,11 +2,12 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use dsh_safekeep::config::Settings;
-use dsh_safekeep::vault::{Call, Id, Vault};
-use dsh_safekeep::web::{self, Host};
+use dsh_safekeep::web;
+use dsh_safekeep::web::Host;
+use guard::Settings;
 use serde_json::{Value, json};
 use tempfile::TempDir;
+use vault::{Call, Id, Vault};
 
 pub const SESSION: &str = "session";
 
@@ -54,7 +55,7 @@ impl Fixture {
             }
         };
         paths.iter().zip(files).for_each(|(path, (_, before, _))| put(path, *before));
-        let vault = Vault::open(&self.host.settings).unwrap();
+        let vault = Vault::open(&self.host.settings.vault).unwrap();
         let call = Call { session: Some(SESSION.into()), ..Call::default() };
         let checkpoint = vault.checkpoint_paths(&self.workspace, &paths, call).unwrap();
         paths.iter().zip(files).for_each(|(path, (.., after))| put(path, *after));

@@ -1,6 +1,7 @@
 use std::fs;
 
-use dsh_safekeep::config::{FormValues, Settings};
+use base::config::FormValues;
+use guard::Settings;
 use serde_json::{Value, json};
 
 use crate::fixture::Fixture;

@@ -2,6 +2,11 @@
 
 use std::sync::Arc;
 
+use base::journal::audit::Answer;
+use guard::breaker::{Moment, Plan, Trip, Watch};
+use guard::call::Call;
+use guard::review;
+use guard::undo::{Keeper, Outcome};
 use napi_derive::napi;
 use parking_lot::Mutex;
 
@@ -9,10 +14,6 @@ use super::call::ToolCall;
 use super::{Reviewer, off_thread, read_answer};
 use crate::bindings::Message;
 use crate::bindings::vault::{UndoReport, path_texts};
-use crate::breaker::{Moment, Plan, Trip, Watch};
-use crate::journal::audit::Answer;
-use crate::review::undo::{Keeper, Outcome};
-use crate::review::{self, Call};
 
 #[napi(string_enum = "lowercase")]
 pub enum TripMoment {
@@ -45,11 +46,13 @@ pub struct Breaker(Arc<Armed>);
 /// Counts the files that are there now. Null if the call needs no breaker.
 #[napi]
 pub async fn arm_breaker(reviewer: &Reviewer, call: &ToolCall) -> napi::Result<Option<Breaker>> {
-    let (reviewer, keeper, call) = (reviewer.inner.clone(), call.keeper.clone(), call.call.clone());
+    let reviewer = reviewer.inner.clone();
+    let keeper = call.keeper.clone();
+    let call = call.call.clone();
     off_thread(move || {
         let plan = Plan::for_call(&call, &reviewer.config.breaker)?;
         let watch = Mutex::new(Watch::arm(plan.clone()));
-        reviewer.trace("guard-armed", || format!("{:?}", plan.roots));
+        reviewer.log.trace("guard-armed", || format!("{:?}", plan.roots));
         Some(Breaker(Arc::new(Armed { reviewer, call, keeper, plan, watch })))
     })
     .await
@@ -74,7 +77,8 @@ impl Breaker {
     /// Expects the deletions that are foreseen for another call.
     #[napi]
     pub async fn expect(&self, other: &Breaker) -> napi::Result<()> {
-        let (armed, other) = (self.0.clone(), other.0.clone());
+        let armed = self.0.clone();
+        let other = other.0.clone();
         off_thread(move || armed.watch.lock().expect(&other.plan)).await
     }
 
@@ -90,7 +94,7 @@ impl Breaker {
         };
         off_thread(move || {
             let trip = armed.watch.lock().trip(moment);
-            trip.record(&armed.reviewer, &armed.call);
+            trip.record(&armed.reviewer.log, &armed.call);
             MassDeletion { armed, trip: Arc::new(trip) }
         })
         .await
@@ -108,7 +112,8 @@ impl MassDeletion {
     /// Null if a person would have nothing to choose.
     #[napi]
     pub async fn question(&self) -> napi::Result<Option<Question>> {
-        let (armed, trip) = (self.armed.clone(), self.trip.clone());
+        let armed = self.armed.clone();
+        let trip = self.trip.clone();
         let question = off_thread(move || trip.question(armed.keeper.offer_back(&trip.gone))).await?;
         Ok(question.map(|question| Question { text: question.to_string(), display: question.into() }))
     }
@@ -116,9 +121,11 @@ impl MassDeletion {
     /// Logs the answer, and after a refusal gives back what was deleted.
     #[napi]
     pub async fn conclude(&self, outcome: String) -> napi::Result<UndoReport> {
-        let (armed, trip, answer) = (self.armed.clone(), self.trip.clone(), read_answer(outcome));
+        let armed = self.armed.clone();
+        let trip = self.trip.clone();
+        let answer = read_answer(outcome);
         off_thread(move || {
-            trip.record_answer(&armed.reviewer, &armed.call, answer);
+            trip.record_answer(&armed.reviewer.log, &armed.call, answer);
             let aftermath = match answer {
                 Answer::AllowedOnce => None,
                 Answer::Rejected => armed.keeper.give_back(&trip.gone),

@@ -4,13 +4,14 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use guard::Settings;
+use guard::call::{Call, Caller, Input, Launch, PersistentShell};
+use guard::review::Config;
+use guard::undo::Keeper;
 use napi_derive::napi;
 
 use super::off_thread;
 use crate::bindings::{blocking, cleanup};
-use crate::config::Settings;
-use crate::review::undo::Keeper;
-use crate::review::{Call, Caller, Config, Input, Launch, PersistentShell};
 
 #[napi(object)]
 pub struct CallerInput {
@@ -69,7 +70,7 @@ impl ToolCall {
         let workspace = PathBuf::from(&caller.workspace);
         let cwd = cwd.map_or_else(|| workspace.clone(), PathBuf::from);
         let input = Input { caller: caller.into(), workspace, cwd, tool, arguments, launch };
-        let call = Arc::new(Call::new(input, config, Settings::current())?);
+        let call = Arc::new(Call::new(input, config.rules.clone(), Settings::current())?);
         Some(Self { keeper: Arc::new(Keeper::new(call.clone(), has_vault, cleanup::was_listed)), call })
     }
 }
@@ -91,7 +92,8 @@ impl ToolCall {
     /// Takes the checkpoint, just before the tool runs. False if the call is proven to write nothing.
     #[napi]
     pub async fn begin(&self) -> napi::Result<bool> {
-        let (call, keeper) = (self.call.clone(), self.keeper.clone());
+        let call = self.call.clone();
+        let keeper = self.keeper.clone();
         off_thread(move || {
             keeper.begin();
             call.may_write()
@@ -110,7 +112,8 @@ impl ToolCall {
     /// failed. Returns a line for the agent if there is something to say.
     #[napi]
     pub async fn end(&self, output: Option<String>) -> napi::Result<Option<String>> {
-        let (call, keeper) = (self.call.clone(), self.keeper.clone());
+        let call = self.call.clone();
+        let keeper = self.keeper.clone();
         off_thread(move || {
             call.ran(output.as_deref());
             keeper.finish().map(|note| note.to_string())

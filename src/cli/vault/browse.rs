@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anstyle::{AnsiColor, Style};
+use base::messages::{Text, one_line};
 use bytesize::ByteSize;
 use serde_json::json;
+use vault::{Entry, EntryQuery, Gap, Id, Origin, Query, Record, Usage, Vault};
 
 use super::lines;
 use crate::cli::{Context, Outcome};
-use crate::messages::{Text, one_line};
-use crate::vault::{Entry, EntryQuery, Gap, Id, Origin, Query, Record, Usage, Vault};
 
 const MAX_COMMAND_CHARS: usize = 60;
 const BOLD: Style = Style::new().bold();
@@ -40,9 +40,13 @@ pub struct Show {
 impl List {
     pub fn run(self, vault: &Vault, context: &Context) -> Outcome {
         let workspace = self.cwd.map(|dir| workspace_around(vault, &dir)).transpose()?;
-        let (session, workspace, limit) = (self.session.as_deref(), workspace.as_deref(), Some(self.limit));
+        let session = self.session.as_deref();
+        let workspace = workspace.as_deref();
+        let limit = Some(self.limit);
         let query = Query { session, workspace, lost: self.lost, limit, ..Query::default() };
-        let (records, total, usage) = (vault.list(&query)?, vault.count(&query)?, vault.usage()?);
+        let records = vault.list(&query)?;
+        let total = vault.count(&query)?;
+        let usage = vault.usage()?;
         context.print(&json!({ "checkpoints": records, "total": total, "usage": usage }), || {
             let group = |group: &[Record]| {
                 let heading = format!("{BOLD}{}{BOLD:#}", one_line(&group[0].workspace.to_string_lossy()));
@@ -72,7 +76,8 @@ impl Show {
         json["entries"] = json!(entries);
         json["held"] = json!(lists_files.then_some(&held));
         context.print(&json, || {
-            let (workspace, size) = (&record.workspace, ByteSize(record.bytes));
+            let workspace = &record.workspace;
+            let size = ByteSize(record.bytes);
             let mut out = vec![headline(&record)];
             out.push(text!(vault::cli_holds, path = workspace, count = record.files, size = size).to_string());
             out.extend(
@@ -99,7 +104,7 @@ impl Show {
 
 /// The innermost workspace with checkpoints that holds `dir`, which may have been deleted.
 pub fn workspace_around(vault: &Vault, dir: &Path) -> Result<PathBuf, Box<dyn std::error::Error + Send + Sync>> {
-    let dir = crate::paths::real(&std::path::absolute(dir)?);
+    let dir = base::paths::real(&std::path::absolute(dir)?);
     for workspace in dir.ancestors() {
         if vault.count(&Query { workspace: Some(workspace), ..Query::default() })? > 0 {
             return Ok(workspace.to_owned());

@@ -4,11 +4,11 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use serde_json::json;
+use vault::{Applied, Call, Id, Obstacle, Plan, Query, Reason, Selection, Skipped, Step, Vault};
 
 use super::browse::{headline, more, shown, workspace_around};
 use super::{lines, with_progress};
 use crate::cli::{Context, Outcome};
-use crate::vault::{Applied, Call, Id, Obstacle, Plan, Query, Reason, Selection, Skipped, Step, Vault};
 
 const MAX_LINES: usize = 40;
 
@@ -79,8 +79,8 @@ impl Common {
             if path.is_absolute() {
                 return Ok(path.clone());
             }
-            let cwd = crate::paths::real(&std::path::absolute(&self.cwd)?);
-            let from_here = crate::paths::normalize(&cwd.join(path));
+            let cwd = base::paths::real(&std::path::absolute(&self.cwd)?);
+            let from_here = base::paths::normalize(&cwd.join(path));
             Ok(if cwd.starts_with(workspace) || from_here.starts_with(workspace) {
                 from_here
             } else {
@@ -104,7 +104,8 @@ impl Common {
         if !settled && !confirmed()? {
             return Err(text!(vault::cli_declined).into());
         }
-        let (workspace, foreseen) = (plan.workspace.clone(), plan.skipped.len());
+        let workspace = plan.workspace.clone();
+        let foreseen = plan.skipped.len();
         let applied = with_progress(|progress| vault.apply(plan, Call::default(), progress))?;
         (json["applied"], json["id"], json["skipped"]) = (json!(true), json!(applied.id), json!(applied.skipped));
         context.print(&json, || {
@@ -139,10 +140,10 @@ fn describe(plan: &Plan) -> String {
     // A ref that moves back takes later commits with it, so it is named like a file.
     let has_part = |step: &Step, name: &str| step.path.components().any(|part| part.as_os_str() == name);
     let moves_ref =
-        |step: &Step| step.action != crate::vault::Action::Create && has_part(step, "refs") && !has_part(step, "logs");
+        |step: &Step| step.action != vault::Action::Create && has_part(step, "refs") && !has_part(step, "logs");
     let (git, mut files): (Vec<&Step>, Vec<&Step>) = plan.steps.iter().partition(|step| step.git && !moves_ref(step));
     // What replaces or removes present work must not be among the lines that are cut.
-    files.sort_by_key(|step| (step.action == crate::vault::Action::Create, step.folder));
+    files.sort_by_key(|step| (step.action == vault::Action::Create, step.folder));
     let line = |step: &&Step| {
         let slash = if step.folder { std::path::MAIN_SEPARATOR_STR } else { "" };
         format!("  {:<10}  {}{slash}", step.action.describe(), shown(&step.path, &plan.workspace))

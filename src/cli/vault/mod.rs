@@ -5,13 +5,12 @@ mod give_back;
 
 use std::path::PathBuf;
 
+use analysis::{Process, Shell};
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use vault::{Call, Forget, Request, Vault};
 
 use super::{Context, Outcome};
-use crate::analysis;
-use crate::shell::{Process, Shell};
-use crate::vault::{Call, Forget, Request, Vault};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -46,7 +45,7 @@ pub struct CheckpointArguments {
 
 impl Command {
     pub fn run(self, context: &Context) -> Outcome {
-        let vault = Vault::open(&context.settings)?;
+        let vault = Vault::open(&context.settings.vault)?;
         match self {
             Self::Checkpoint(arguments) => arguments.run(&vault, context),
             Self::List(arguments) => arguments.run(&vault, context),
@@ -64,19 +63,23 @@ impl CheckpointArguments {
         let workspace = super::existing_folder(&self.cwd)?;
         let process = Process::inherited(workspace.clone());
         let analysis = self.command.as_deref().map(|command| {
-            let (shell, process, workspace) = (self.shell.unwrap_or(Shell::NATIVE), process.clone(), workspace.clone());
-            analysis::analyse(
-                &analysis::Request { command, shell, process, workspace, allowed: None },
-                &context.settings,
-            )
+            let shell = self.shell.unwrap_or(Shell::NATIVE);
+            context.settings.analyse(analysis::Request::new(command, shell, process.clone(), workspace.clone()))
         });
         let analysis = analysis.as_ref();
+        let forecast = &analysis.map(guard::call::forecast).unwrap_or_default();
         let call = Call { command: self.command, verdict: analysis.map(|found| found.verdict), ..Call::default() };
         let checkpoint = with_progress(|progress| {
-            vault.checkpoint(Request { workspace: &workspace, process: &process, analysis, call, progress })
+            vault.checkpoint(Request {
+                workspace: &workspace,
+                user_dirs: &process.user_dirs(),
+                forecast,
+                call,
+                progress,
+            })
         })?;
         let record = vault.record(checkpoint.id)?;
-        let stakes = analysis.map(|analysis| vault.coverage(&checkpoint, analysis)).transpose()?;
+        let stakes = analysis.map(|_| vault.coverage(&checkpoint, forecast)).transpose()?;
         let mut json = serde_json::to_value(&record)?;
         json["uncoveredStakes"] = serde_json::to_value(&stakes)?;
         context.print(&json, || {
@@ -88,11 +91,13 @@ impl CheckpointArguments {
 }
 
 fn gc(vault: &Vault, context: &Context) -> Outcome {
-    let (collected, usage) = (with_progress(|_| vault.gc())?, vault.usage()?);
+    let collected = with_progress(|_| vault.gc())?;
+    let usage = vault.usage()?;
     let mut json = serde_json::to_value(&collected)?;
     json["usage"] = serde_json::to_value(&usage)?;
     context.print(&json, || {
-        let (count, freed) = (collected.removed_checkpoints, ByteSize(collected.freed_bytes));
+        let count = collected.removed_checkpoints;
+        let freed = ByteSize(collected.freed_bytes);
         lines([text!(vault::cli_collected, count = count, freed = freed), browse::describe_usage(&usage)])
     })
 }
@@ -103,7 +108,8 @@ fn forget(what: &str, vault: &Vault, context: &Context) -> Outcome {
         Err(_) => Forget::Path(std::path::absolute(what)?),
     };
     let forgotten = with_progress(|_| vault.forget(&what))?;
-    let (count, freed) = (forgotten.checkpoints, ByteSize(forgotten.freed_bytes));
+    let count = forgotten.checkpoints;
+    let freed = ByteSize(forgotten.freed_bytes);
     let report = match &what {
         Forget::Checkpoint(id) => vec![text!(vault::cli_forgot_checkpoint, id = id, freed = freed)],
         Forget::Path(path) if count == 0 => return Err(text!(vault::cli_never_held, path = path).into()),
@@ -116,11 +122,11 @@ fn forget(what: &str, vault: &Vault, context: &Context) -> Outcome {
 }
 
 /// Draws on standard error while `work` runs, if that is a terminal.
-fn with_progress<T>(work: impl FnOnce(crate::vault::Progress) -> T) -> T {
+fn with_progress<T>(work: impl FnOnce(vault::Progress) -> T) -> T {
     let bar = ProgressBar::new_spinner().with_finish(ProgressFinish::AndClear);
     let counted = ProgressStyle::with_template("{spinner} {wide_bar} {pos}/{len}").expect("the template is valid");
     if bar.is_hidden() {
-        return work(crate::vault::SILENT);
+        return work(vault::SILENT);
     }
     bar.enable_steady_tick(std::time::Duration::from_millis(100));
     work(&|_, total| {

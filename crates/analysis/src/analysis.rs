@@ -1,0 +1,142 @@
+//! From a command's text to a verdict. Nothing of the command is ever run.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use base::journal::Verdict;
+
+use crate::shell::{Process, Script, Shell};
+use crate::stakes::{Stakes, Wipe};
+use crate::world::{Doubt, Effect, Pass, World};
+use crate::{Settings, shell, stakes};
+
+/// Syntax trees are as deep as a command list is long, and the model chooses that length.
+const STACK_BYTES: usize = 512 << 20;
+const CONCURRENT_ANALYSES: usize = 4;
+const MAX_LISTED: usize = 1000;
+
+/// Finds the byte ranges of a script that the user's allow patterns match.
+pub type AllowPatterns = dyn Fn(&str) -> Vec<Range<usize>> + Sync;
+
+/// Lists the vault's folders. It reads the disk, so it is called only for a command that clears a folder.
+pub type VaultFolders<'a> = dyn Fn() -> Vec<PathBuf> + Sync + 'a;
+
+pub struct Request<'a> {
+    pub command: &'a str,
+    pub shell: Shell,
+    /// The directory and variables that the command starts with.
+    pub process: Process,
+    pub workspace: PathBuf,
+    /// A simple command that overlaps a match is exempt, short of a wipe.
+    pub allowed: Option<&'a AllowPatterns>,
+    /// Removing one of these is a wipe.
+    pub vault_folders: &'a VaultFolders<'a>,
+}
+
+impl<'a> Request<'a> {
+    /// With no allow patterns and no vault.
+    pub fn new(command: &'a str, shell: Shell, process: Process, workspace: PathBuf) -> Self {
+        Self { command, shell, process, workspace, allowed: None, vault_folders: &Vec::new }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Analysis {
+    pub verdict: Verdict,
+    /// Proven to write nothing, so it needs neither a checkpoint nor the breaker.
+    pub read_only: bool,
+    pub effects: Vec<Effect>,
+    pub stakes: Stakes,
+    pub doubts: Vec<Doubt>,
+    /// Destructive whatever a judge says.
+    pub wipes: Vec<Wipe>,
+    /// Every existing file or folder that the command changes, moves or removes, replaceable or not.
+    pub targets: BTreeSet<PathBuf>,
+    /// The files and folders among `targets` that are foreseen to vanish or be replaced.
+    pub removed: BTreeSet<PathBuf>,
+    /// The folders that the command changes into.
+    pub directories: BTreeSet<PathBuf>,
+    /// Where a persistent shell stands afterwards.
+    pub process_after: Process,
+}
+
+pub fn analyse(request: &Request, settings: &Settings) -> Analysis {
+    on_deep_stack(|| {
+        let screened = run(request, settings, Pass::Screen);
+        screened.or_else(|| run(request, settings, Pass::Measure)).expect("the measuring pass always concludes")
+    })
+}
+
+/// Measures removing `paths` for good, as the file tools would. The request's command is not read.
+pub fn analyse_removal(paths: &[PathBuf], request: &Request, settings: &Settings) -> Analysis {
+    on_deep_stack(|| {
+        let mut world = World::new(request, settings, Pass::Measure);
+        for path in paths {
+            let place = world.at(path, crate::world::Links::Keep);
+            world.remove(&place);
+        }
+        conclude(world, request.process.clone())
+    })
+}
+
+/// Runs `work` on a thread whose stack holds any input within the limits. A nested call costs nothing.
+pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+        let builder = rayon::ThreadPoolBuilder::new().num_threads(CONCURRENT_ANALYSES).stack_size(STACK_BYTES);
+        builder.thread_name(|_| "safekeep-analysis".into()).build().expect("the system can start threads")
+    });
+    POOL.install(work)
+}
+
+/// `None` when the screening pass met something that needs a look at the disk.
+fn run(request: &Request, settings: &Settings, pass: Pass) -> Option<Analysis> {
+    let mut world = World::new(request, settings, pass);
+    let mut process = request.process.clone();
+    shell::run(&mut world, request.shell, &Script::new(request.command), &mut process);
+    (!world.halted()).then(|| conclude(world, process))
+}
+
+fn conclude(mut world: World, process_after: Process) -> Analysis {
+    let (stakes, wipes) = stakes::measure(&mut world);
+    let record = world.into_record();
+    let verdict = if !wipes.is_empty() || !stakes.is_empty() {
+        Verdict::Loses
+    } else if record.doubts.is_empty() {
+        Verdict::Safe
+    } else {
+        Verdict::Unsure
+    };
+    Analysis {
+        verdict,
+        read_only: !record.writes && verdict == Verdict::Safe,
+        effects: record.effects,
+        stakes,
+        doubts: record.doubts,
+        wipes,
+        targets: record.targets,
+        removed: record.removed,
+        directories: record.directories,
+        process_after,
+    }
+}
+
+impl Analysis {
+    /// The published form, as `explain --json` prints it.
+    pub fn to_json(&self) -> serde_json::Value {
+        let stakes = &self.stakes;
+        serde_json::json!({
+            "verdict": self.verdict,
+            "readOnly": self.read_only,
+            "atRisk": stakes.at_risk().take(MAX_LISTED).map(|path| path.to_string_lossy()).collect::<Vec<_>>(),
+            "files": stakes.files.len(),
+            "bytes": stakes.bytes(),
+            "partial": stakes.partial,
+            "losses": stakes.losses,
+            "wipes": self.wipes,
+            "doubts": self.doubts,
+            "effects": self.effects,
+        })
+    }
+}

@@ -1,0 +1,100 @@
+//! A parsed script, and the limits on what is parsed.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use base::messages::Text;
+use rable::{Node, Span};
+
+use super::lexer;
+use crate::world::{DoubtKind, MAX_NESTING};
+
+/// rable takes cubic time in the depth of `$(…)`, so deeper ones are hidden from it and parsed when they run.
+const MAX_DEPTH_FOR_PARSER: usize = 8;
+const MASK: char = '\u{FDD0}';
+
+#[derive(Default)]
+pub struct Program {
+    pub text: String,
+    pub nodes: Vec<Node>,
+    /// Where `text` begins in the whole script.
+    pub offset: usize,
+    /// The byte at which each character starts, since rable counts characters. Empty for ASCII.
+    char_starts: Vec<usize>,
+    /// Each stand-in that the parser saw, with the substitution that it stands for.
+    masked: Vec<(String, String)>,
+}
+
+impl Program {
+    pub fn parse(text: &str, offset: usize) -> Result<Self, (DoubtKind, Text)> {
+        let depth = substitution_depth(text);
+        if depth > MAX_NESTING {
+            return Err((DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING)));
+        }
+        // A script saved on Windows is meant as if it had plain line ends. A space keeps the offsets.
+        let text = text.replace("\\\r\n", " \\\n").replace("\r\n", if text.contains("<<") { "\n" } else { " \n" });
+        let mut masked = Vec::new();
+        let shown =
+            if depth > MAX_DEPTH_FOR_PARSER { Cow::Owned(mask(&text, &mut masked)) } else { Cow::Borrowed(&text) };
+        let nodes = rable::parse(&shown, true)
+            .map_err(|_| (DoubtKind::Unparsed, text!(analysis::unparsed, language = "bash")))?;
+        let char_starts = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
+        Ok(Self { text, nodes, offset, char_starts, masked })
+    }
+
+    pub fn bytes_of(&self, span: &Span) -> Range<usize> {
+        let length = self.text.len();
+        let byte = |at: usize| {
+            if self.char_starts.is_empty() { at.min(length) } else { *self.char_starts.get(at).unwrap_or(&length) }
+        };
+        byte(span.start)..byte(span.end.max(span.start))
+    }
+
+    /// A word's text as it was written.
+    pub fn unmask<'a>(&self, raw: &'a str) -> Cow<'a, str> {
+        if self.masked.is_empty() || !raw.contains(MASK) {
+            return Cow::Borrowed(raw);
+        }
+        Cow::Owned(self.masked.iter().fold(raw.to_owned(), |raw, (stand_in, original)| raw.replace(stand_in, original)))
+    }
+}
+
+/// An estimate that ignores quoting.
+fn substitution_depth(text: &str) -> usize {
+    let mut open = Vec::new();
+    let mut depth = 0;
+    let mut deepest = 0;
+    let bytes = text.as_bytes();
+    for at in memchr::memchr2_iter(b'(', b')', bytes) {
+        if bytes[at] == b'(' {
+            let substitutes = at > 0 && matches!(bytes[at - 1], b'$' | b'<' | b'>');
+            open.push(substitutes);
+            depth += usize::from(substitutes);
+            deepest = deepest.max(depth);
+        } else {
+            depth -= usize::from(open.pop() == Some(true));
+        }
+    }
+    deepest
+}
+
+/// Replaces each deep substitution by a flat one of as many characters.
+fn mask(text: &str, masked: &mut Vec<(String, String)>) -> String {
+    let mut shown = String::new();
+    let mut rest = text;
+    while let Some(start) = rest.find("$(").map(|at| at + 2) {
+        let Some(length) = lexer::closing(&rest[start..], '(', ')') else { break };
+        let inner = &rest[start..start + length];
+        shown.push_str(&rest[..start]);
+        if substitution_depth(inner) >= MAX_DEPTH_FOR_PARSER {
+            let mut stand_in = format!("{MASK}{}", masked.len());
+            stand_in.extend(std::iter::repeat_n('_', inner.chars().count() - stand_in.chars().count()));
+            shown.push_str(&stand_in);
+            masked.push((stand_in, inner.to_owned()));
+        } else {
+            shown.push_str(inner);
+        }
+        rest = &rest[start + length..];
+    }
+    shown + rest
+}

@@ -1,0 +1,104 @@
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::time::Duration;
+
+use super::*;
+
+/// Longer than a tick of the file system's clock, after which a folder's time is trusted.
+const SETTLE: Duration = Duration::from_millis(60);
+
+fn write(path: &Path, content: &str) {
+    fs::create_dir_all(path.parent().unwrap()).unwrap();
+    fs::write(path, content).unwrap();
+}
+
+fn arm(root: &Path, budget: u64) -> Watch {
+    std::thread::sleep(SETTLE);
+    Watch::arm(Plan {
+        roots: vec![root.to_owned()],
+        scope: Scope { ignored: vec!["cache".into()], budget },
+        threshold: 3,
+        expected: HashSet::new(),
+        at_stake: HashSet::new(),
+        switches_git_state: false,
+    })
+}
+
+/// The slow twin of the census: every file's content, by a plain walk.
+fn contents(root: &Path) -> BTreeSet<String> {
+    let files = walkdir::WalkDir::new(root).into_iter().flatten().filter(|entry| entry.file_type().is_file());
+    files.map(|file| fs::read_to_string(file.path()).unwrap()).collect()
+}
+
+#[test]
+fn after_random_moves_and_deletions_it_counts_what_a_plain_walk_misses() {
+    for seed in 0..8 {
+        let dir = tempfile::tempdir().unwrap();
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut place = |name: String| dir.path().join(format!("目录 {}/{}/{name}", random.u8(..5), random.u8(..5)));
+        let mut files: Vec<PathBuf> = (0..60).map(|number| place(format!("old{number}"))).collect();
+        files.iter().enumerate().for_each(|(number, file)| write(file, &"o".repeat(number + 1)));
+        let before = contents(dir.path());
+        let mut watch = arm(dir.path(), 1000);
+        for step in 0..40 {
+            let file = files.pop().unwrap();
+            let new = place(format!("new{step}"));
+            match (seed + step * 7) % 5 {
+                0 => write(&new, "new"),
+                1 => drop(fs::remove_dir_all(file.parent().unwrap())),
+                2 => drop(fs::rename(file.parent().unwrap(), dir.path().join(format!("moved{step}")))),
+                3 => drop(fs::rename(file, new)),
+                _ => drop(fs::remove_file(file)),
+            }
+            watch.poll();
+            assert_eq!(watch.gone.len(), before.difference(&contents(dir.path())).count(), "seed {seed}, step {step}");
+        }
+    }
+}
+
+#[test]
+fn it_trips_at_the_threshold_and_not_for_ignored_or_rewritten_files() {
+    let dir = tempfile::tempdir().unwrap();
+    let names = ["a", "b", "c", "saved", "deep/cache/x"];
+    names.iter().for_each(|name| write(&dir.path().join(name), name));
+    let mut watch = arm(dir.path(), 1000);
+    names[1..].iter().for_each(|name| fs::remove_file(dir.path().join(name)).unwrap());
+    write(&dir.path().join("saved"), "again");
+    assert!(!watch.poll());
+    fs::remove_file(dir.path().join("a")).unwrap();
+    assert!(watch.poll());
+    assert_eq!(watch.trip(Moment::Finished).gone, ["a", "b", "c"].map(|name| dir.path().join(name)));
+    assert!(!watch.poll());
+}
+
+#[test]
+fn folders_that_new_ones_push_past_the_budget_are_not_taken_for_deleted() {
+    let dir = tempfile::tempdir().unwrap();
+    (0..5).for_each(|number| write(&dir.path().join(format!("z/{number}")), "z"));
+    let mut watch = arm(dir.path(), 3);
+    fs::create_dir_all(dir.path().join("a/b/c")).unwrap();
+    assert!(!watch.poll());
+}
+
+#[test]
+fn deleting_the_watched_folder_itself_trips_it() {
+    let dir = tempfile::tempdir().unwrap();
+    (0..3).for_each(|number| write(&dir.path().join(format!("root/{number}")), "x"));
+    let mut watch = arm(&dir.path().join("root"), 1000);
+    fs::remove_dir_all(dir.path().join("root")).unwrap();
+    assert!(watch.poll());
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_neither_counted_nor_followed() {
+    let dir = tempfile::tempdir().unwrap();
+    let outside = tempfile::tempdir().unwrap();
+    (0..3).for_each(|number| write(&outside.path().join(number.to_string()), "x"));
+    let links = ["one", "two", "three"].map(|name| dir.path().join(name));
+    links.iter().for_each(|link| std::os::unix::fs::symlink(outside.path(), link).unwrap());
+    let mut watch = arm(dir.path(), 1000);
+    links.iter().for_each(|link| fs::remove_file(link).unwrap());
+    assert!(!watch.poll());
+}

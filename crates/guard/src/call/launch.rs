@@ -1,0 +1,80 @@
+//! The shell, the directory and the variables that DSH will really give a command.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use analysis::{Process, Shell};
+use parking_lot::Mutex;
+
+/// DSH withholds a variable whose name has one of these in it, or begins with `DSH_`.
+const WITHHELD: &[&str] = &["KEY", "PASSWORD", "SECRET", "TOKEN"];
+const ADDED: &[(&str, &str)] = &[("NO_COLOR", "1"), ("TERM", "dumb"), ("PAGER", "cat"), ("GIT_PAGER", "cat")];
+/// What DSH's persistent shells append to their output.
+const RESET_NOTE: &str = " shell was reset; the next ";
+const FAILURE_NOTE: &str = "[exit code: ";
+
+#[derive(Default)]
+pub struct Launch {
+    /// The `DSH_*` variables of this call.
+    pub variables: HashMap<String, String>,
+    /// The program behind DSH's `pwsh` tool, which falls back to Windows PowerShell.
+    pub pwsh_path: Option<String>,
+    pub persistent: Option<PersistentShell>,
+}
+
+impl Launch {
+    pub(super) fn process(&self, cwd: PathBuf) -> Process {
+        if let Some(carried) = self.persistent.as_ref().and_then(|shell| shell.0.lock().clone()) {
+            return carried;
+        }
+        let inherited = Process::inherited(cwd);
+        let is_passed_on = |name: &str| {
+            let name = name.to_uppercase();
+            !name.starts_with("DSH_") && !WITHHELD.iter().any(|word| name.contains(word))
+        };
+        let kept =
+            inherited.env.iter().filter(|(name, _)| is_passed_on(name)).map(|(name, value)| (name, value.as_str()));
+        let given = self.variables.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let variables = kept.chain(ADDED.iter().copied()).chain(given);
+        Process {
+            env: variables.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+            cwd: inherited.cwd,
+        }
+    }
+}
+
+pub(super) fn shell_of(tool: &str, pwsh_path: Option<&str>) -> Shell {
+    let tool = tool.to_lowercase();
+    let endings =
+        [("bash", Shell::Bash), ("pwsh", Shell::Pwsh), ("powershell", Shell::Powershell), ("cmd", Shell::Cmd)];
+    let shell = endings.iter().find(|(ending, _)| tool.ends_with(ending)).map_or(Shell::NATIVE, |(_, shell)| *shell);
+    let is_old = pwsh_path.is_some_and(|path| path.to_lowercase().trim_end_matches(".exe").ends_with("powershell"));
+    if shell == Shell::Pwsh && is_old { Shell::Powershell } else { shell }
+}
+
+/// Where a shell stands that lives from call to call. It is empty while the shell is new.
+#[derive(Clone, Default)]
+pub struct PersistentShell(Arc<Mutex<Option<Process>>>);
+
+impl PersistentShell {
+    /// `foreseen` rests on every command succeeding, so it is trusted only if nothing speaks against it.
+    pub(super) fn advance(&self, before: &Process, foreseen: &Process, output: Option<&str>) {
+        let Some(output) = output.filter(|output| !output.contains(RESET_NOTE)) else {
+            *self.0.lock() = None;
+            return;
+        };
+        let mut after = foreseen.clone();
+        // Variables that were not exported carry over too, and the analysis keeps none of those.
+        after.env.open = true;
+        if output.contains(FAILURE_NOTE) {
+            for (name, _) in foreseen.env.iter().filter(|(name, value)| before.env.get(name).as_ref() != Some(value)) {
+                after.env.unset(name);
+            }
+        }
+        if after.cwd != before.cwd && (output.contains(FAILURE_NOTE) || !after.cwd.is_dir()) {
+            after.forget();
+        }
+        *self.0.lock() = Some(after);
+    }
+}

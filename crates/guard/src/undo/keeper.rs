@@ -1,0 +1,252 @@
+//! The checkpoint and the receipt of one call.
+
+use std::collections::{HashSet, VecDeque};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use analysis::{Analysis, DoubtKind};
+use base::journal::mask_secrets;
+use base::messages::{Text, paragraph};
+use base::replaceable::UserDirs;
+use parking_lot::Mutex;
+use vault::{Checkpoint, Id, Plan, Receipt, Request, SILENT, Selection, Vault};
+
+use super::{Outcome, recorded_call, shared_vault, wording};
+use crate::call::{Action, Call};
+
+/// How many of its own files the agent may delete unasked.
+const MAX_OWN_FILES: usize = 20;
+const REMEMBERED_WARNINGS: usize = 200;
+/// Stands for the tool in the record of what the breaker gave back.
+const GIVE_BACK: &str = "breaker";
+
+/// Tells whether a cleanup notice told this root session to delete this file.
+pub type WasListed = fn(&str, &Path) -> bool;
+
+#[derive(Default)]
+enum State {
+    #[default]
+    Empty,
+    Held(Arc<Vault>, Box<Checkpoint>),
+    Failed(Text),
+    Finished(Arc<Vault>, Receipt),
+}
+
+pub struct Keeper {
+    call: Arc<Call>,
+    /// The row `safekeep` is loaded, and `vault` is not false.
+    enabled: bool,
+    was_listed: WasListed,
+    state: Mutex<State>,
+}
+
+impl Keeper {
+    pub fn new(call: Arc<Call>, row_is_loaded: bool, was_listed: WasListed) -> Self {
+        Self { enabled: row_is_loaded && call.settings.vault.enabled, call, was_listed, state: Mutex::default() }
+    }
+
+    pub fn is_enabled(&self) -> bool {
+        self.enabled
+    }
+
+    /// Never waits.
+    pub fn holds_nothing(&self) -> bool {
+        self.state.try_lock().is_some_and(|state| matches!(*state, State::Empty))
+    }
+
+    /// Takes the checkpoint, or brings up to date the one that was taken before a question.
+    pub fn begin(&self) {
+        if !self.enabled || !self.call.may_write() {
+            return;
+        }
+        let mut state = self.state.lock();
+        if let State::Held(vault, checkpoint) = &mut *state {
+            // If this fails, the checkpoint still holds what the approval promised.
+            vault.refresh(checkpoint).ok();
+        } else {
+            *state = self.checkpoint().unwrap_or_else(|error| State::Failed(error.text()));
+        }
+    }
+
+    /// Drops the checkpoint of a call that never ran.
+    pub fn abandon(&self) -> vault::Result<()> {
+        match std::mem::take(&mut *self.state.lock()) {
+            State::Held(vault, checkpoint) => vault.discard(*checkpoint),
+            _ => Ok(()),
+        }
+    }
+
+    /// Writes the receipt, and returns the line for the tool result if there is something to say.
+    pub fn finish(&self) -> Option<Text> {
+        let mut state = self.state.lock();
+        let (vault, checkpoint) = match std::mem::take(&mut *state) {
+            State::Held(vault, checkpoint) => (vault, checkpoint),
+            State::Failed(cause) => return self.warn(text!(undo::note_no_checkpoint, cause = cause)),
+            _ => return None,
+        };
+        let id = checkpoint.id;
+        match vault.finish(*checkpoint) {
+            Ok(receipt) => {
+                let note = self.note(&receipt);
+                *state = State::Finished(vault, receipt);
+                note
+            }
+            Err(error) => Some(text!(undo::note_no_receipt, id = id, cause = error.text())),
+        }
+    }
+
+    /// Whether the call loses nothing but a few of the agent's own files, all of them stored.
+    pub fn loses_only_own_files(&self, analysis: &Analysis) -> bool {
+        let stakes = &analysis.stakes;
+        let caller = &self.call.caller;
+        if !self.enabled || stakes.partial || !stakes.losses.is_empty() || !analysis.doubts.is_empty() {
+            return false;
+        }
+        let unlisted = stakes.at_risk().filter(|file| !(self.was_listed)(&caller.root_session, file));
+        let unlisted: Vec<PathBuf> = unlisted.take(MAX_OWN_FILES + 1).map(Path::to_owned).collect();
+        let own = || shared_vault(&self.call.settings)?.own_files(&caller.session, &unlisted);
+        unlisted.len() <= MAX_OWN_FILES
+            && own().is_ok_and(|own| own == unlisted)
+            && self.coverage(analysis).is_ok_and(|uncovered| uncovered.is_empty())
+    }
+
+    /// The lines of an approval that say whether undo would bring the loss back. Only what is stored is promised.
+    pub fn cover(&self, analysis: &Analysis) -> Vec<Text> {
+        if !self.enabled {
+            return vec![text!(undo::cover_off)];
+        }
+        let settings = &self.call.settings;
+        let stores = vault::known_stores(&settings.vault).into_iter().chain(settings.vault.store_dir.clone());
+        if stores
+            .map(|dir| base::paths::real(&dir))
+            .any(|dir| dir.ancestors().any(|dir| analysis.removed.contains(dir)))
+        {
+            return vec![text!(undo::cover_wiped)];
+        }
+        let uncovered = match self.coverage(analysis) {
+            Ok(uncovered) => uncovered,
+            Err(cause) => return vec![text!(undo::cover_failed, cause = cause)],
+        };
+        let is_beyond = |kind: &DoubtKind| matches!(kind, DoubtKind::Remote | DoubtKind::Device);
+        let (beyond, unknown): (Vec<_>, Vec<_>) = analysis.doubts.iter().map(|doubt| doubt.kind).partition(is_beyond);
+        let is_measured = !analysis.stakes.is_empty() || !analysis.wipes.is_empty();
+        let measured = match uncovered.describe() {
+            Some(gaps) => is_measured.then(|| text!(undo::cover_partial, gaps = gaps)),
+            None if analysis.doubts.is_empty() => is_measured.then(|| text!(undo::cover_full)),
+            None => is_measured.then(|| text!(undo::cover_measured)),
+        };
+        let beyond = (!beyond.is_empty()).then(|| text!(undo::cover_remote));
+        let unknown =
+            (!unknown.is_empty() || (measured.is_none() && beyond.is_none())).then(|| text!(undo::cover_unknown));
+        [measured, beyond, unknown].into_iter().flatten().collect()
+    }
+
+    /// What a refusal would bring back of the files that the breaker found `gone`, or `None` if nothing.
+    pub fn offer_back(&self, gone: &[PathBuf]) -> Option<Text> {
+        let (_, _, plan) = self.plan_giving_back()?;
+        let plan = plan.ok()?;
+        let missing = count_missing(gone, plan.steps.iter().map(|step| &step.path));
+        match gone.len() - missing {
+            0 => None,
+            _ if missing == 0 => Some(text!(undo::offer_all)),
+            count => Some(text!(undo::offer_some, count = count, missing = missing)),
+        }
+    }
+
+    /// Brings back what vanished during the call, and touches nothing that exists.
+    pub fn give_back(&self, gone: &[PathBuf]) -> Option<Outcome> {
+        let (vault, id, plan) = self.plan_giving_back()?;
+        let applied = plan.and_then(|plan| vault.apply(plan, recorded_call(&self.call.caller, GIVE_BACK), SILENT));
+        let applied = match applied {
+            Ok(applied) => applied,
+            Err(error) => return Some(Outcome::said(text!(undo::give_back_failed, id = id, cause = error.text()))),
+        };
+        let missing = count_missing(gone, applied.done.iter().map(|step| &step.path));
+        let opening = if missing == 0 { text!(undo::gave_all) } else { text!(undo::gave_some, missing = missing) };
+        let replaces = |plan: Plan| plan.steps.iter().any(|step| step.action == vault::Action::Replace && !step.git);
+        let has_more = vault.plan_undo(id, &Selection::default()).is_ok_and(replaces);
+        let rest = has_more.then(|| text!(undo::rest_changed, id = id));
+        let text = paragraph([opening].into_iter().chain(wording::skips(&applied.skipped)).chain(rest));
+        Some(Outcome { text, ..Outcome::of(id, &self.call.workspace, &applied) })
+    }
+
+    /// How the files that the breaker found `gone` can be had back, when nobody has chosen that yet.
+    pub fn way_back(&self, gone: &[PathBuf]) -> Option<Text> {
+        if let State::Held(_, checkpoint) = &*self.state.lock() {
+            return Some(text!(undo::way_back_later, id = checkpoint.id));
+        }
+        let (_, id, plan) = self.plan_giving_back()?;
+        Some(match count_missing(gone, plan.ok()?.steps.iter().map(|step| &step.path)) {
+            0 => text!(undo::way_back, id = id),
+            missing if missing == gone.len() => text!(undo::way_back_none),
+            missing => text!(undo::way_back_some, id = id, missing = missing),
+        })
+    }
+
+    fn plan_giving_back(&self) -> Option<(Arc<Vault>, Id, vault::Result<Plan>)> {
+        let State::Finished(vault, receipt) = &*self.state.lock() else { return None };
+        let plan = vault.plan_undo(receipt.id, &Selection { only_missing: true, ..Selection::default() });
+        Some((vault.clone(), receipt.id, plan))
+    }
+
+    fn coverage(&self, analysis: &Analysis) -> Result<vault::Uncovered, Text> {
+        let mut state = self.state.lock();
+        if matches!(*state, State::Empty) {
+            *state = self.checkpoint().map_err(|error| error.text())?;
+        }
+        let State::Held(vault, checkpoint) = &*state else { return Err(vault::Error::Disabled.text()) };
+        vault.coverage(checkpoint, &crate::call::forecast(analysis)).map_err(|error| error.text())
+    }
+
+    fn checkpoint(&self) -> vault::Result<State> {
+        let call = &self.call;
+        let vault = shared_vault(&self.call.settings)?;
+        let workspace = call.workspace.as_path();
+        let analysis = call.analysis();
+        let recorded = vault::Call {
+            command: Some(mask_secrets(&call.text)),
+            verdict: analysis.map(|analysis| analysis.verdict),
+            ..recorded_call(&call.caller, &call.tool)
+        };
+        let forecast = &analysis.map(crate::call::forecast).unwrap_or_default();
+        let whole = |user_dirs: &UserDirs, call| {
+            vault.checkpoint(Request { workspace, user_dirs, forecast, call, progress: SILENT })
+        };
+        let checkpoint = match &call.action {
+            Action::Shell { process, .. } => whole(&process.user_dirs(), recorded),
+            Action::Program => whole(&UserDirs::of_this_process(), recorded),
+            // The stock tools write through a link.
+            Action::Write(files) => {
+                let targets = files.iter().flat_map(|file| [file.clone(), base::paths::real(file)]);
+                vault.checkpoint_paths(workspace, &targets.collect::<Vec<_>>(), recorded)
+            }
+        }?;
+        Ok(State::Held(vault, Box::new(checkpoint)))
+    }
+
+    fn note(&self, receipt: &Receipt) -> Option<Text> {
+        let gaps = receipt.uncovered.describe();
+        let Some(loss) = receipt.describe_loss() else { return self.warn(text!(undo::note_gaps, gaps = gaps?)) };
+        let overlap = receipt.overlapped.then(|| text!(undo::note_overlap));
+        let parts = [Some(text!(undo::note_loss, loss = loss, id = receipt.id)), overlap, gaps];
+        Some(Text::join(parts.into_iter().flatten(), " "))
+    }
+
+    /// A lasting fault would be repeated after every call, so a session hears each once, unless something was at stake.
+    fn warn(&self, warning: Text) -> Option<Text> {
+        static GIVEN: Mutex<VecDeque<(String, Text)>> = Mutex::new(VecDeque::new());
+        let mut given = GIVEN.lock();
+        let key = (self.call.caller.session.clone(), warning.clone());
+        if given.contains(&key) {
+            return self.call.analysis().is_some_and(|analysis| !analysis.stakes.is_empty()).then_some(warning);
+        }
+        given.push_front(key);
+        given.truncate(REMEMBERED_WARNINGS);
+        Some(warning)
+    }
+}
+
+fn count_missing<'a>(gone: &[PathBuf], returning: impl Iterator<Item = &'a PathBuf>) -> usize {
+    let returning: HashSet<&PathBuf> = returning.collect();
+    gone.iter().filter(|file| !returning.contains(file)).count()
+}

@@ -1,0 +1,69 @@
+//! The file tools' use of the vault.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use analysis::Analysis;
+use base::messages::Text;
+use guard::Settings;
+use guard::undo::shared_vault;
+use vault::{Call, Checkpoint, Receipt, Vault};
+
+use super::Sandbox;
+
+/// Who calls a tool.
+#[derive(Clone)]
+pub struct Caller {
+    pub sandbox: Sandbox,
+    pub settings: Arc<Settings>,
+    /// Whether the row `safekeep` is enabled.
+    pub vault_row_runs: bool,
+    /// For the receipt.
+    pub call: Call,
+}
+
+impl Caller {
+    pub fn has_vault(&self) -> bool {
+        self.vault_row_runs && self.settings.vault.enabled
+    }
+}
+
+/// The checkpoint before a change. Dropped unfinished, it is discarded, since the change was not made.
+pub struct Kept {
+    vault: Arc<Vault>,
+    checkpoint: Option<Checkpoint>,
+}
+
+impl Kept {
+    /// Keeps `paths`, which need not exist yet, or says why it cannot.
+    pub fn before(command: &str, paths: &[PathBuf], caller: &Caller) -> Result<Self, Text> {
+        if !caller.has_vault() {
+            return Err(text!(files::vault_off));
+        }
+        let call = Call { command: Some(command.to_owned()), ..caller.call.clone() };
+        let vault = shared_vault(&caller.settings).map_err(|error| error.text())?;
+        let checkpoint =
+            vault.checkpoint_paths(&caller.sandbox.workspace, paths, call).map_err(|error| error.text())?;
+        Ok(Self { vault, checkpoint: Some(checkpoint) })
+    }
+
+    /// The part of a measured loss that undo would not bring back, if any.
+    pub fn lacks(&self, loss: &Analysis) -> Option<Text> {
+        match self.vault.coverage(self.checkpoint.as_ref()?, &guard::call::forecast(loss)) {
+            Ok(uncovered) => uncovered.describe(),
+            Err(error) => Some(text!(files::no_undo, reason = error.text())),
+        }
+    }
+
+    /// The receipt, if there is anything to undo.
+    pub fn finish(mut self) -> Option<Receipt> {
+        self.vault.finish(self.checkpoint.take()?).ok().filter(|receipt| receipt.entries > 0)
+    }
+}
+
+impl Drop for Kept {
+    fn drop(&mut self) {
+        // Retention removes one that stays.
+        let _ = self.checkpoint.take().map(|checkpoint| self.vault.discard(checkpoint));
+    }
+}

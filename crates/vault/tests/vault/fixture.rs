@@ -1,0 +1,226 @@
+//! A throwaway home with a workspace and a vault in it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use base::config::Fields;
+use base::replaceable::{Overrides, UserDirs};
+use serde_json::{Value, json};
+use tempfile::TempDir;
+use vault::*;
+
+/// Each path of a tree with its permissions, and its bytes or link target.
+pub type Tree = BTreeMap<PathBuf, String>;
+
+pub struct Fixture {
+    pub vault: Vault,
+    pub settings: Settings,
+    pub home: PathBuf,
+    pub workspace: PathBuf,
+    pub user_dirs: UserDirs,
+    _root: TempDir,
+}
+
+pub fn settings(home: &Path, mut config: Value) -> Settings {
+    for (key, value) in [("vaultMinFreeMb", 0), ("vaultBudgetMs", 120_000)] {
+        config.as_object_mut().unwrap().entry(key).or_insert(value.into());
+    }
+    let read = Fields::read("safekeep", &config, |fields| {
+        let overrides = Overrides::from_fields(fields);
+        Settings::from_fields(fields, home.join(".dsh").join("safekeep"), overrides)
+    });
+    assert_eq!(read.notices, []);
+    read.config
+}
+
+pub fn session(name: &str) -> Call {
+    Call { session: Some(name.into()), turn: Some(1), tool: Some("bash".into()), ..Call::default() }
+}
+
+/// The vault reads a file again if it was written within a clock tick of the last look.
+pub fn let_files_settle() {
+    std::thread::sleep(std::time::Duration::from_millis(60));
+}
+
+/// Bytes that differ for each seed.
+pub fn noise(seed: u64, length: usize) -> Vec<u8> {
+    let mut bytes = vec![0; length];
+    fastrand::Rng::with_seed(seed).fill(&mut bytes);
+    bytes
+}
+
+pub fn tree(root: &Path) -> Tree {
+    let entries = walkdir::WalkDir::new(root).min_depth(1).into_iter().map(|item| item.unwrap());
+    let describe = |entry: walkdir::DirEntry| {
+        let path = entry.path();
+        let metadata = fs::symlink_metadata(entry.path()).unwrap();
+        #[cfg(unix)]
+        let mode = format!("{:o}", std::os::unix::fs::MetadataExt::mode(&metadata));
+        #[cfg(windows)]
+        let mode = format!("{} {}", metadata.is_dir(), metadata.permissions().readonly());
+        let content = match metadata.file_type() {
+            kind if kind.is_symlink() => format!("{:?}", fs::read_link(path).unwrap()),
+            kind if kind.is_file() => fs::read(path).unwrap().escape_ascii().to_string(),
+            _ => String::new(),
+        };
+        (path.strip_prefix(root).unwrap().to_owned(), format!("{mode} {content}"))
+    };
+    entries.map(describe).collect()
+}
+
+impl Fixture {
+    /// Each of `files` is relative to the workspace and holds its own name. One that ends in `/` is a folder.
+    pub fn new(files: &[&str]) -> Self {
+        let root = TempDir::new().unwrap();
+        let home = dunce::canonicalize(root.path()).unwrap().join("home");
+        let workspace = home.join("project");
+        fs::create_dir_all(&workspace).unwrap();
+        let user_dirs = UserDirs::new(home.clone(), |_| None);
+        let settings = settings(&home, json!({}));
+        let fixture =
+            Self { vault: Vault::open(&settings).unwrap(), settings, home, workspace, user_dirs, _root: root };
+        for file in files {
+            match file.strip_suffix('/') {
+                Some(dir) => fs::create_dir_all(fixture.path(dir)).unwrap(),
+                None => fixture.write(file, file),
+            }
+        }
+        fixture
+    }
+
+    pub fn with(self, config: Value) -> Self {
+        let settings = settings(&self.home, config);
+        Self { vault: Vault::open(&settings).unwrap(), settings, ..self }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        base::paths::normalize(&self.workspace.join(name))
+    }
+
+    pub fn vault_dir(&self) -> PathBuf {
+        self.settings.data_dir.join("vault")
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    #[track_caller]
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        fs::symlink_metadata(self.path(name)).is_ok()
+    }
+
+    pub fn remove(&self, name: &str) {
+        let path = self.path(name);
+        if path.is_dir() && !path.is_symlink() { fs::remove_dir_all(path) } else { fs::remove_file(path) }.unwrap();
+    }
+
+    pub fn rename(&self, from: &str, to: &str) {
+        fs::rename(self.path(from), self.path(to)).unwrap();
+    }
+
+    pub fn tree(&self) -> Tree {
+        tree(&self.workspace)
+    }
+
+    /// The vault's copies of content.
+    pub fn objects(&self) -> Vec<PathBuf> {
+        self.stored("objects")
+    }
+
+    pub fn stored(&self, area: &str) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(self.vault_dir().join(area)).into_iter().flatten();
+        entries.map(|entry| entry.into_path()).filter(|path| path.is_file()).collect()
+    }
+
+    /// Changes the index, to stand in for the passing of time.
+    pub fn sql(&self, statements: &str) {
+        rusqlite::Connection::open(self.vault_dir().join("index.sqlite")).unwrap().execute_batch(statements).unwrap();
+    }
+
+    /// Runs the real git in the workspace, and returns what it prints. The user's own config is shut out.
+    #[track_caller]
+    pub fn git(&self, args: &str) -> String {
+        let output = Command::new("git")
+            .args(["-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-c", "init.defaultBranch=main"])
+            .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
+            .args(shlex::split(args).unwrap())
+            .current_dir(&self.workspace)
+            .envs([("HOME", &self.home), ("XDG_CONFIG_HOME", &self.home)])
+            .env("GIT_CONFIG_NOSYSTEM", "1")
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "git {args}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    /// The forecast of a call that removes this file or folder, and so loses every file in it.
+    pub fn removal(&self, name: &str) -> Forecast {
+        let entries = walkdir::WalkDir::new(self.path(name)).sort_by_file_name().into_iter().flatten();
+        let doomed_files = entries.map(|entry| entry.into_path()).filter(|path| path.is_file()).collect();
+        Forecast { targets: vec![self.path(name)], doomed_files, only_deletes: true, ..Forecast::default() }
+    }
+
+    pub fn begin(&self, call: Call, forecast: &Forecast) -> Checkpoint {
+        let request =
+            Request { workspace: &self.workspace, user_dirs: &self.user_dirs, forecast, call, progress: SILENT };
+        self.vault.checkpoint(request).unwrap()
+    }
+
+    pub fn checkpoint(&self) -> Checkpoint {
+        self.begin(session("a"), &Forecast::default())
+    }
+
+    /// The receipt of a call that does `work`.
+    pub fn call(&self, work: impl FnOnce()) -> Receipt {
+        self.call_as(session("a"), work)
+    }
+
+    pub fn call_as(&self, call: Call, work: impl FnOnce()) -> Receipt {
+        let checkpoint = self.begin(call, &Forecast::default());
+        work();
+        self.vault.finish(checkpoint).unwrap()
+    }
+
+    pub fn apply(&self, plan: Plan) -> Applied {
+        self.vault.apply(plan, Call::default(), SILENT).unwrap()
+    }
+
+    pub fn try_undo(&self, id: Id, selection: Selection) -> Applied {
+        self.apply(self.vault.plan_undo(id, &selection).unwrap())
+    }
+
+    pub fn try_restore(&self, id: Id, selection: Selection) -> Applied {
+        self.apply(self.vault.plan_restore(id, &selection).unwrap())
+    }
+
+    /// Undoes all of a receipt, and returns the receipt of that.
+    #[track_caller]
+    pub fn undo(&self, id: Id) -> Id {
+        let applied = self.try_undo(id, Selection::default());
+        assert_eq!(applied.skipped, []);
+        applied.id.expect("there was something to undo")
+    }
+
+    #[track_caller]
+    pub fn restore(&self, id: Id) -> Option<Id> {
+        let applied = self.try_restore(id, Selection::default());
+        assert_eq!(applied.skipped, []);
+        applied.id
+    }
+
+    pub fn gap(&self, name: &str, reason: Reason) -> Gap {
+        Gap { path: self.path(name), reason }
+    }
+
+    pub fn skipped(&self, name: &str, obstacle: Obstacle) -> Skipped {
+        Skipped { path: self.path(name), obstacle }
+    }
+}

@@ -1,0 +1,187 @@
+// The calls that may change files. The rows `safekeep` and `destructive-command-review` both go through here, so a
+// call is analysed and checkpointed once, whichever of them is loaded.
+
+import { injectNotice, noticeMessage, onJobDone, placeOf, rootSession, shellLaunch } from './host.js'
+import { isRunning } from './row.js'
+
+/** @import { Agent, Context, Dynamic, Execution, Session, ToolResult } from './dsh.d.ts' */
+/** @import { Native } from './native.js' */
+/** @import { CallInput, ShellState, ToolCall } from '../native/index.d.ts' */
+
+/**
+ * @typedef {object} Call
+ * @property {ToolCall} native
+ * @property {Execution} exec
+ * @property {Agent} agent
+ * @property {string} workspace
+ * @property {string} cwd where the session stood
+ * @property {boolean} persistent whether its shell lives from call to call
+ * @property {Call} [outer] the `run_code` call that it is made from
+ * @property {string[]} [notes] lines for the end of the tool result, until that is sent
+ * @property {Promise<void>} [recorded] set once it has begun; settles when it has ended and has its receipt
+ */
+
+/** A job can end before its call has returned, so its end is remembered for a while. */
+const JOB_MEMORY_MS = 60_000
+
+/** @type {WeakMap<Execution, Call | undefined>} */
+const calls = new WeakMap()
+/** @type {Map<unknown, Call>} */
+const runningByToken = new Map()
+/** @type {WeakMap<Session, number>} */
+const turns = new WeakMap()
+/** @type {WeakMap<Agent, Record<string, ShellState>>} */
+const shells = new WeakMap()
+/** @type {Map<string, PromiseWithResolvers<void>>} */
+const jobs = new Map()
+
+/**
+ * Listens for what calls need. It does no harm that both rows do.
+ * @param {Context} ctx
+ */
+export function followCalls(ctx) {
+  ctx.on('session/event', (/** @type {Session} */ session, { type, data }) => {
+    if (type === 'turn/start') turns.set(session, data.turn)
+  })
+  onJobDone(ctx, (jobId) => {
+    endOf(jobId).resolve()
+    setTimeout(() => jobs.delete(jobId), JOB_MEMORY_MS).unref()
+  })
+  ctx.on('tools/post-execute', async (/** @type {Execution} */ exec, /** @type {ToolResult} */ result, next) => {
+    const decision = await next()
+    const call = calls.get(exec)
+    const notes = call?.notes ?? []
+    if (call) call.notes = undefined
+    // Retention drops a checkpoint that stays behind.
+    if (call && !call.recorded) await call.native.abandon().catch(() => {})
+    if (notes.length === 0) return decision
+    const text = notes.join('\n')
+    if (decision.kind !== 'accept' || 'value' in decision)
+      return { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), noticeMessage(text)] }
+    return {
+      ...decision,
+      content: [...(decision.content ?? result.content ?? []), { type: 'text', text: `\n${text}` }],
+    }
+  })
+}
+
+/** @param {string} jobId */
+function endOf(jobId) {
+  const end = jobs.get(jobId) ?? Promise.withResolvers()
+  jobs.set(jobId, end)
+  return end
+}
+
+/** @param {string} jobId */
+export const jobEnded = (jobId) => endOf(jobId).promise
+
+/**
+ * The job that a shell call started, or that it became when it timed out.
+ * @param {ToolResult | undefined} result
+ * @returns {string | undefined}
+ */
+export const jobOf = (result) => result?.value?.jobId
+
+/**
+ * Who is calling, as the vault records it.
+ * @param {Context} ctx
+ * @param {Session} session
+ */
+export function callerOf(ctx, session) {
+  const root = rootSession(ctx, session)
+  return { session: session.id, rootSession: root.id, turn: turns.get(root), ...placeOf(ctx, session) }
+}
+
+/**
+ * Undefined for a call without a session, and for a tool that changes no files as far as we know.
+ * @param {Context} ctx
+ * @param {Native} native
+ * @param {Execution} exec
+ * @param {(input: CallInput, shell?: ShellState) => ToolCall | null} describe
+ * @returns {Call | undefined}
+ */
+export function callOf(ctx, native, exec, describe) {
+  const { agent, name: tool, callId } = exec
+  if (!agent || calls.has(exec)) return calls.get(exec)
+  const { persistent, ...launch } = shellLaunch(ctx, exec)
+  const texts = Object.entries(exec.arguments ?? {}).filter(([, value]) => typeof value === 'string')
+  const caller = { ...callerOf(ctx, agent.session), callId }
+  const { workspace, cwd } = caller
+  const input = { ...launch, caller, cwd, tool, arguments: Object.fromEntries(texts), hasVault: isRunning('safekeep') }
+  const described = describe(input, persistent ? shellOf(native, agent, tool) : undefined)
+  const outer = runningByToken.get(exec.parent)
+  calls.set(
+    exec,
+    described ? { native: described, exec, agent, workspace, cwd, persistent, outer, notes: [] } : undefined,
+  )
+  return calls.get(exec)
+}
+
+/**
+ * Whether review has proven that a call changes nothing.
+ * @param {Execution} exec
+ */
+export const isInert = (exec) => calls.get(exec)?.native.inert ?? false
+
+/**
+ * @param {Native} native
+ * @param {Agent} agent
+ * @param {string} tool
+ */
+function shellOf(native, agent, tool) {
+  const known = shells.get(agent) ?? {}
+  shells.set(agent, known)
+  known[tool] ??= new native.ShellState()
+  return known[tool]
+}
+
+/**
+ * Tells the agent something about a call: in its result if that is still to come, or else before its next step.
+ * @param {Call} call
+ * @param {string} text
+ */
+export function tell(call, text) {
+  // A program receives a nested call's value, and never its text.
+  if (call.outer) tell(call.outer, text)
+  else if (call.notes) call.notes.push(text)
+  else injectNotice(call.agent, text)
+}
+
+/**
+ * Runs a call between its checkpoint and its receipt. No fault in either keeps it from running.
+ * @param {Call} call
+ * @param {(mayWrite: boolean) => Promise<ToolResult>} run
+ * @param {(error: Dynamic) => void} onFault
+ * @returns {Promise<ToolResult>}
+ */
+export async function runCall(call, run, onFault) {
+  if (call.native.inert) {
+    call.recorded = Promise.resolve()
+    return run(false)
+  }
+  const { promise, resolve } = /** @type {PromiseWithResolvers<ToolResult | undefined>} */ (Promise.withResolvers())
+  call.recorded = promise.then((result) => end(call, result)).catch(onFault)
+  const mayWrite = await call.native.begin().catch(onFault)
+  runningByToken.set(call.exec.token, call)
+  /** @type {ToolResult | undefined} */
+  let result
+  try {
+    result = await run(mayWrite ?? true)
+    return result
+  } finally {
+    runningByToken.delete(call.exec.token)
+    resolve(result)
+    if (!jobOf(result)) await call.recorded
+  }
+}
+
+/**
+ * @param {Call} call
+ * @param {ToolResult | undefined} result
+ */
+async function end(call, result) {
+  const jobId = jobOf(result)
+  if (jobId) await jobEnded(jobId)
+  const note = await call.native.end(typeof result?.value === 'string' ? result.value : undefined)
+  if (note) tell(call, note)
+}

@@ -1,0 +1,43 @@
+// Slash commands whose answer comes from the addon.
+
+import { injectNotice, observeFiles } from './host.js'
+import { causeOf, message } from './messages.js'
+import { notify } from './notices.js'
+
+/** @import { Agent, CommandInput, Context } from './dsh.d.ts' */
+/** @import { CommandReply } from '../native/index.d.ts' */
+
+/**
+ * The agent sees nothing of what the person does outside the chat, and the stock `edit` tool would refuse the files.
+ * @param {Context} ctx
+ * @param {Agent} agent
+ * @param {CommandReply} reply
+ */
+export async function tellAgent(ctx, agent, { toAgent, changed }) {
+  if (toAgent) injectNotice(agent, toAgent)
+  await observeFiles(ctx, { agent }, changed)
+}
+
+/**
+ * @param {Context} ctx
+ * @param {{ name: string, description: string, hint?: string }} command
+ * @param {(input: CommandInput) => CommandReply | Promise<CommandReply>} answer
+ */
+export function registerCommand(ctx, { name, description, hint }, answer) {
+  const handler = async (/** @type {CommandInput} */ input) => {
+    try {
+      const reply = await answer(input)
+      await tellAgent(ctx, input.agent, reply)
+      return { kind: reply.ok ? 'success' : 'error', text: reply.toUser }
+    } catch (error) {
+      return { kind: 'error', text: causeOf(error) }
+    }
+  }
+  ctx.inject(['commands'], (scope) => {
+    try {
+      scope.commands.register({ name, description, ...(hint && { input: { hint } }), handler })
+    } catch (error) {
+      notify(ctx, message('tool_taken', { name: `/${name}`, cause: causeOf(error) }))
+    }
+  })
+}
