@@ -8,6 +8,7 @@ pub mod config;
 pub mod git;
 pub mod journal;
 pub mod paths;
+pub mod reading;
 pub mod replaceable;
 pub mod sandbox;
 pub mod stamp;

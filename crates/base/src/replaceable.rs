@@ -203,15 +203,22 @@ impl<'a> Replaceable<'a> {
         self.folders_up_from(dir).any(|dir| self.is_tree(dir))
     }
 
-    /// Whether a file outside those trees is build output, a log or another byproduct.
+    /// Whether the user's own glob says that a file is replaceable, or a tree that their globs keep from being skipped.
+    pub fn is_proven(&self, file: &Path) -> bool {
+        let in_tree = || self.folders_up_from(file.parent().unwrap_or(file)).any(|dir| self.is_marked(dir));
+        !self.matches(&self.overrides.irreplaceable, file)
+            && (self.matches(&self.overrides.regenerable, file)
+                || (!self.overrides.irreplaceable.is_empty() && in_tree()))
+    }
+
+    /// Whether a file outside those trees is build output, a log or another byproduct. Unless it `is_proven`, this
+    /// is a guess.
     pub fn is_file(&self, file: &Path, standing: Standing) -> bool {
         if self.matches(&self.overrides.irreplaceable, file) {
             return false;
         }
         let folders = || self.folders_up_from(file.parent().unwrap_or(file));
-        if self.matches(&self.overrides.regenerable, file)
-            || (!self.overrides.irreplaceable.is_empty() && folders().any(|dir| self.is_marked(dir)))
-        {
+        if self.is_proven(file) {
             return true;
         }
         if matches!(standing, Standing::Held | Standing::Modified) {

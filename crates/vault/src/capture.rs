@@ -23,7 +23,6 @@ use super::{Progress, Reason, Result, Settings, Uncovered, database};
 
 const MAX_THREADS: usize = 16;
 const STACK_BYTES: usize = 32 << 20;
-const SMALL_LOG_BYTES: u64 = 1 << 20;
 /// The share of the time budget after which git's index is read to tell what is urgent.
 const UNORDERED_SHARE: f32 = 0.3;
 const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
@@ -185,8 +184,8 @@ impl Capture<'_> {
             let path = item.path();
             let standing = trees.standing(item.work_tree.map(|top| &**top), &path);
             item.node.regenerable = self.replaceable.is_file(&path, standing);
-            let small_log = item.node.stat.size <= SMALL_LOG_BYTES && path.extension().is_some_and(|end| end == "log");
-            if item.node.regenerable && !small_log && !(self.keeps_named && self.scope.names(&path)) {
+            let is_asked_for = self.keeps_named && self.scope.names(&path);
+            if self.replaceable.is_proven(&path) && !is_asked_for {
                 item.node.body = Body::Skipped(Reason::Regenerable);
             }
         }

@@ -56,12 +56,19 @@ impl Subject {
     }
 }
 
+/// The snapshots on both sides of a call.
+pub(crate) struct Ended {
+    pub before: Digest,
+    pub after: Digest,
+}
+
 impl Vault {
     /// Keeps the workspace, its repository, and the command's targets elsewhere.
     pub fn checkpoint(&self, request: Request) -> Result<Checkpoint> {
         let workspace = scope::resolve(&base::paths::real(request.workspace));
         let replaceable = Replaceable::new(&self.settings.overrides, &workspace, request.user_dirs);
-        let scope = Scope::for_command(&workspace, request.forecast, &replaceable);
+        let home = scope::resolve(&base::paths::real(&request.user_dirs.home));
+        let scope = Scope::for_command(&workspace, &home, request.forecast, &replaceable);
         let doomed = request.forecast.doomed().cloned().collect();
         let subject =
             Subject { workspace, user_dirs: request.user_dirs.clone(), scope, origin: Origin::Workspace, doomed };
@@ -168,6 +175,20 @@ impl Vault {
         Ok(Checkpoint { id, uncovered, subject, before, links, running })
     }
 
+    /// Looks at a checkpoint's paths again, records that its call has ended, and lets go of what it held in case.
+    pub(crate) fn capture_after(&self, index: &Index, checkpoint: &Checkpoint) -> Result<Ended> {
+        let id = checkpoint.id;
+        let cache = Some(checkpoint.before);
+        let (captured, ()) = self.capture(index, &checkpoint.subject, Mode::After, cache, SILENT, |sql, new| {
+            sql.execute("UPDATE checkpoints SET after = ?, ended = ? WHERE id = ?", (new.top, index::now(), id))?;
+            Ok(())
+        })?;
+        // `forget` may have rewritten it meanwhile.
+        let (before, _) = index.snapshots(id)?;
+        drop_needless_links(index, checkpoint, before, captured.top)?;
+        Ok(Ended { before, after: captured.top })
+    }
+
     /// Takes a snapshot, and commits it with whatever `record` writes. `cache` defaults to the workspace's latest.
     pub(crate) fn capture<T>(
         &self,
@@ -251,4 +272,16 @@ pub(crate) fn drop_links(index: &Index, keys: impl Iterator<Item = Key>) -> Resu
         let _ = sys::remove(&link);
     }
     Ok(())
+}
+
+/// A provisional link is of no use once its file has survived the call or been overwritten in place.
+fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, after: Digest) -> Result<()> {
+    let mut earlier = Snapshot::new(index, before);
+    let mut later = Snapshot::new(index, after);
+    let mut needless = Vec::new();
+    for (path, key) in &checkpoint.links {
+        let file_id = |node: Option<Node>| node.map(|node| node.stat.file_id);
+        needless.extend((file_id(earlier.get(path)?) == file_id(later.get(path)?)).then_some(*key));
+    }
+    drop_links(index, needless.into_iter())
 }

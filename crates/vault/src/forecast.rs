@@ -9,6 +9,8 @@ pub struct Forecast {
     pub further_roots: Vec<PathBuf>,
     /// Files and folders that it changes, moves or removes. They are kept first.
     pub targets: Vec<PathBuf>,
+    /// Existing paths among the arguments of a program or tool that is not known. They are kept within a budget.
+    pub mentioned: Vec<PathBuf>,
     /// Files whose content it was measured to destroy, wholly or in part.
     pub doomed_files: Vec<PathBuf>,
     /// Git directories that it was measured to destroy history in.

@@ -153,6 +153,7 @@ impl Vault {
         let content = Content::new(&index)?;
         let mut differences = snapshot::compare(&index, &before, &after)?.differences;
         differences.retain(|difference| difference.node().skipped() != Some(Reason::Regenerable));
+        differences.retain(|difference| difference.before.is_some() || !difference.node().regenerable);
         let wish = |difference: snapshot::Difference| {
             let git = difference.node().git;
             Wish { path: difference.path, want: difference.before, expect: Expect::Left(difference.after), git }

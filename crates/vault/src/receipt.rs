@@ -4,14 +4,13 @@ use std::path::Path;
 
 use base::messages::one_line;
 
-use super::capture::Mode;
-use super::checkpoint::drop_links;
+use super::checkpoint::Ended;
 use super::index::{self, Index};
 use super::loss::Survivors;
-use super::node::{Body, Digest, Node};
+use super::node::{Body, Node};
 use super::snapshot::{self, Difference, Snapshot};
 use super::store::Content;
-use super::{Change, Checkpoint, Entry, Id, Reason, Receipt, Result, SILENT, Vault, codec, git_state, keep, pins};
+use super::{Change, Checkpoint, Entry, Id, Reason, Receipt, Result, Vault, codec, git_state, keep, pins};
 
 const LOST_EXAMPLES: usize = 3;
 
@@ -21,16 +20,9 @@ impl Vault {
         let index = self.index()?;
         let id = checkpoint.id;
         let subject = &checkpoint.subject;
-        let (captured, ()) =
-            self.capture(&index, subject, Mode::After, Some(checkpoint.before), SILENT, |sql, new| {
-                sql.execute("UPDATE checkpoints SET after = ?, ended = ? WHERE id = ?", (new.top, index::now(), id))?;
-                Ok(())
-            })?;
+        let Ended { before, after } = self.capture_after(&index, &checkpoint)?;
         let _shared = self.share()?;
-        // `forget` may have rewritten it meanwhile.
-        let (before, _) = index.snapshots(id)?;
-        drop_needless_links(&index, &checkpoint, before, captured.top)?;
-        let comparison = snapshot::compare(&index, &before, &captured.top)?;
+        let comparison = snapshot::compare(&index, &before, &after)?;
         let content = Content::new(&index)?;
         let giving_back = subject.origin.gives_back();
         let mut survivors = Survivors::new(&content, &comparison.differences, &subject.doomed);
@@ -102,18 +94,6 @@ impl Receipt {
 
 fn earlier_gap(content: &Content, path: &Path, node: &Node) -> Option<Reason> {
     if matches!(node.body, Body::Linked(..)) { content.lacks(path, node) } else { node.skipped() }
-}
-
-/// A provisional link is of no use once its file has survived the call or been overwritten in place.
-fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, after: Digest) -> Result<()> {
-    let mut earlier = Snapshot::new(index, before);
-    let mut later = Snapshot::new(index, after);
-    let mut needless = Vec::new();
-    for (path, key) in &checkpoint.links {
-        let file_id = |node: Option<Node>| node.map(|node| node.stat.file_id);
-        needless.extend((file_id(earlier.get(path)?) == file_id(later.get(path)?)).then_some(*key));
-    }
-    drop_links(index, needless.into_iter())
 }
 
 /// The size of the hard-linked files that vanished. They count against the quota from now on.

@@ -28,11 +28,14 @@ pub struct Scope {
 
 impl Scope {
     /// The workspace with its repository, and whatever the command is known to change.
-    pub fn for_command(workspace: &Path, forecast: &Forecast, replaceable: &Replaceable) -> Self {
+    pub fn for_command(workspace: &Path, home: &Path, forecast: &Forecast, replaceable: &Replaceable) -> Self {
         let mut scope = Self::default();
         scope.add_project(workspace);
-        let elsewhere = |dir: &&PathBuf| !workspace.starts_with(dir) && !replaceable.within_tree(dir);
-        forecast.further_roots.iter().filter(elsewhere).for_each(|dir| scope.add_project(&paths::real(dir)));
+        for dir in forecast.further_roots.iter().map(|dir| resolve(&paths::real(dir))) {
+            if !is_too_wide(&dir, workspace, home) && !replaceable.within_tree(&dir) {
+                scope.add_project(&dir);
+            }
+        }
         for target in forecast.targets.iter().filter(|target| !replaceable.within_tree(target)) {
             scope.add_target(target);
         }
@@ -94,6 +97,11 @@ impl Scope {
             self.add(&sidecar, Reach::Foreseen);
         }
     }
+}
+
+/// A drive, the home folder, the project or a folder above either, which is never copied on a mere hint.
+fn is_too_wide(dir: &Path, workspace: &Path, home: &Path) -> bool {
+    paths::is_drive(dir) || workspace.starts_with(dir) || home.starts_with(dir)
 }
 
 /// `path` as a snapshot spells it: resolved, except for a link in its last part.

@@ -211,12 +211,13 @@ impl<'a> Walk<'a> {
             // An object that the command names gets a real copy.
             Body::Pinned(_) => cached.stat.same_version(stat) && !self.capture.scope.names(&dir.join(name)),
             _ if cached.stat != *stat || cached.racy || cached.git != context.git => false,
+            _ if cached.regenerable && context.ignore_rules_changed => false,
             // An antivirus may have taken the copy, which matters most for what is about to be destroyed.
             Body::Stored(digest) if stat.size > 0 && self.capture.scope.foresees(&dir.join(name)) => {
                 sys::look(&self.capture.keeper.store.object(&digest)).is_ok()
             }
             Body::Stored(_) | Body::InGit(..) => true,
-            Body::Skipped(Reason::Regenerable) => !context.ignore_rules_changed && self.may_be_regenerable(dir, name),
+            Body::Skipped(Reason::Regenerable) => self.capture.replaceable.is_proven(&dir.join(name)),
             _ => false,
         }
     }

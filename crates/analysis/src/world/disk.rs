@@ -95,7 +95,7 @@ impl Disk {
             return None;
         }
         let mut bytes = Vec::new();
-        fs::File::open(path).ok()?.take(limit as u64 + 1).read_to_end(&mut bytes).ok()?;
+        base::reading::open(path).ok()?.take(limit as u64 + 1).read_to_end(&mut bytes).ok()?;
         (bytes.len() <= limit).then_some(bytes)
     }
 

@@ -321,5 +321,5 @@ fn decode(bytes: &[u8]) -> Option<String> {
 fn is_binary(path: &Path) -> bool {
     use std::io::Read;
     let mut head = Vec::new();
-    fs::File::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)).is_ok() && decode(&head).is_none()
+    base::reading::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)).is_ok() && decode(&head).is_none()
 }

@@ -107,16 +107,16 @@ fn hash_file(file: &Path, hash: gix::hash::Kind, deadline: Instant) -> Option<[O
         return Some([blob(fs::read_link(file).ok()?.as_os_str().as_encoded_bytes())?; 2]);
     }
     if metadata.len() <= MAX_TEXT_BYTES {
-        let bytes = fs::read(file).ok()?;
+        let bytes = crate::reading::read(file).ok()?;
         let exact = blob(&bytes)?;
         let converts = bytes.contains_str("\r\n") && !bytes.contains(&0);
         return Some([exact, if converts { blob(&bytes.replace("\r\n", "\n"))? } else { exact }]);
     }
     let mut hasher = gix::hash::hasher(hash);
     hasher.update(&gix::objs::encode::loose_header(gix::objs::Kind::Blob, metadata.len()));
-    let file = fs::File::open(file).ok()?;
+    let file = crate::reading::open(file).ok()?;
     let mut chunk = Vec::new();
-    while (&file).take(CHUNK_BYTES).read_to_end(&mut chunk).ok().filter(|_| Instant::now() < deadline)? > 0 {
+    while (&*file).take(CHUNK_BYTES).read_to_end(&mut chunk).ok().filter(|_| Instant::now() < deadline)? > 0 {
         hasher.update(&chunk);
         chunk.clear();
     }

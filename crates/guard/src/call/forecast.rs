@@ -16,6 +16,7 @@ pub fn forecast(analysis: &Analysis) -> Forecast {
     Forecast {
         further_roots: analysis.directories.iter().filter(|_| is_unsure).cloned().collect(),
         targets: analysis.targets.iter().cloned().collect(),
+        mentioned: Vec::new(),
         doomed_files: stakes.at_risk().map(Path::to_owned).collect(),
         doomed_repositories: losses(LossKind::History).collect(),
         unmeasured_trees: analysis.removed.iter().filter(|_| is_uncounted).cloned().collect(),

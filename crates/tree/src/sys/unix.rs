@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::Path;
 
+use base::reading::{self, Reader};
 use rustix::fs::OFlags;
 use rustix::process::{Flock, FlockType, fcntl_getlk, geteuid};
 
@@ -46,7 +47,7 @@ pub fn list(dir: &Path) -> io::Result<Vec<(OsString, Found)>> {
 fn found(metadata: &Metadata) -> Found {
     let nanos = |seconds: i64, nanos: i64| seconds.saturating_mul(1_000_000_000).saturating_add(nanos);
     let kind = match metadata.file_type() {
-        kind if is_dataless(metadata) => Kind::Placeholder { folder: kind.is_dir() },
+        kind if reading::is_placeholder(metadata) => Kind::Placeholder { folder: kind.is_dir() },
         kind if kind.is_file() => Kind::File,
         kind if kind.is_dir() => Kind::Folder,
         kind if kind.is_symlink() => Kind::Link(LinkKind::Symbolic),
@@ -62,24 +63,35 @@ fn found(metadata: &Metadata) -> Found {
     Found { kind, stat }
 }
 
-#[cfg(target_os = "macos")]
-fn is_dataless(metadata: &Metadata) -> bool {
-    const SF_DATALESS: u32 = 0x4000_0000;
-    std::os::macos::fs::MetadataExt::st_flags(metadata) & SF_DATALESS != 0
-}
-
-#[cfg(not(target_os = "macos"))]
-fn is_dataless(_: &Metadata) -> bool {
-    false
-}
-
 pub fn identity(path: &Path) -> io::Result<Identity> {
     fs::symlink_metadata(path).map(|metadata| Identity { volume: metadata.dev(), links: metadata.nlink() })
 }
 
 /// Does not wait, should the file have just become a FIFO.
-pub fn open(path: &Path) -> io::Result<File> {
-    File::options().read(true).custom_flags((OFlags::NONBLOCK | OFlags::NOFOLLOW).bits() as i32).open(path)
+pub fn open(path: &Path) -> io::Result<Reader> {
+    let flags = OFlags::NONBLOCK | OFlags::NOFOLLOW;
+    reading::open_with(path, || File::options().read(true).custom_flags(flags.bits() as i32).open(path))
+}
+
+/// The bytes that a file takes on the disk, if it has holes.
+pub fn sparse_size(file: &File) -> Option<u64> {
+    const BLOCK_BYTES: u64 = 512;
+    let metadata = file.metadata().ok()?;
+    Some(metadata.blocks() * BLOCK_BYTES).filter(|allocated| *allocated < metadata.len())
+}
+
+/// Lets what is skipped in writing `file` stay a hole.
+pub fn allow_holes(_file: &File) -> io::Result<()> {
+    Ok(())
+}
+
+/// Makes the names in a folder durable.
+pub fn sync_folder(dir: &Path) -> io::Result<()> {
+    match File::open(dir)?.sync_all() {
+        // Some network and FUSE file systems cannot, and keep their names without.
+        Err(error) if matches!(error.kind(), io::ErrorKind::InvalidInput | io::ErrorKind::Unsupported) => Ok(()),
+        synced => synced,
+    }
 }
 
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
@@ -116,11 +128,12 @@ pub fn make_private(dir: &Path) -> io::Result<()> {
 
 /// Whether another process has a database open. An idle one may hold no lock, and then only Linux can tell.
 pub fn in_use(path: &Path) -> bool {
+    reading::descriptors::release();
     let lock = Flock::from(FlockType::WriteLock);
     let descriptors = || {
         let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
         processes.flat_map(|process| fs::read_dir(process.path().join("fd")).into_iter().flatten().flatten())
     };
-    open(path).is_ok_and(|file| fcntl_getlk(&file, &lock).is_ok_and(|holder| holder.is_some()))
+    open(path).is_ok_and(|file| fcntl_getlk(&*file, &lock).is_ok_and(|holder| holder.is_some()))
         || descriptors().any(|descriptor| fs::read_link(descriptor.path()).is_ok_and(|target| target == path))
 }

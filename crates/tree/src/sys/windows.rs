@@ -12,6 +12,7 @@ use std::path::Path;
 use std::{io, ptr, slice};
 
 use base::paths::verbatim;
+use base::reading::{self, Reader};
 use windows_sys::Win32::Foundation::{ERROR_FILE_NOT_FOUND, ERROR_NO_MORE_FILES, ERROR_SHARING_VIOLATION};
 use windows_sys::Win32::Security::Authorization::{SE_FILE_OBJECT, SetNamedSecurityInfoW};
 use windows_sys::Win32::Security::{
@@ -19,6 +20,7 @@ use windows_sys::Win32::Security::{
     InitializeAcl, OBJECT_INHERIT_ACE, PROTECTED_DACL_SECURITY_INFORMATION, TOKEN_QUERY, TOKEN_USER, TokenUser,
 };
 use windows_sys::Win32::Storage::FileSystem::*;
+use windows_sys::Win32::System::IO::DeviceIoControl;
 use windows_sys::Win32::System::Threading::{GetCurrentProcess, OpenProcessToken};
 
 use super::{Found, Identity, Kind, LinkKind, Stat};
@@ -31,6 +33,7 @@ const TAG_JUNCTION: u32 = 0xA000_0003;
 const TAG_SYMLINK: u32 = 0xA000_000C;
 /// Set in the tag of every reparse point that stands for another path.
 const TAG_SURROGATE: u32 = 0x2000_0000;
+const FSCTL_SET_SPARSE: u32 = 0x0009_00C4;
 const TICKS_BEFORE_1970: i64 = 116_444_736_000_000_000;
 
 /// WTF-8: UTF-8 in which a lone surrogate is written like any other code point.
@@ -128,7 +131,10 @@ pub fn list(dir: &Path) -> io::Result<Vec<(OsString, Found)>> {
                 let listed = found(entry.FileAttributes, entry.EaSize, size, times, entry.FileId as u64);
                 // A listing's attributes can differ from a handle's, which plans go by. Files get theirs when read.
                 let marked_folder = listed.kind == Kind::Folder && listed.stat.mode != 0;
-                let found = if marked_folder { look(&dir.join(&name)).unwrap_or(listed) } else { listed };
+                // NTFS brings a listing up to date when a file is closed, so one that is being written shows as empty.
+                let may_be_open = listed.kind == Kind::File && size == 0;
+                let found =
+                    if marked_folder || may_be_open { look(&dir.join(&name)).unwrap_or(listed) } else { listed };
                 entries.push((name, found));
             }
             if entry.NextEntryOffset == 0 {
@@ -154,7 +160,9 @@ fn found(attributes: u32, tag: u32, size: u64, times: [i64; 2], file_id: u64) ->
         _ if attributes & IN_THE_CLOUD != 0 => Kind::Placeholder { folder },
         _ => Kind::File,
     };
-    let [modified, changed] = times.map(|ticks| ticks.saturating_sub(TICKS_BEFORE_1970).saturating_mul(100));
+    // FAT has no change time, and gives 0.
+    let nanos = |ticks: i64| if ticks == 0 { 0 } else { ticks.saturating_sub(TICKS_BEFORE_1970).saturating_mul(100) };
+    let [modified, changed] = times.map(nanos);
     Found { kind, stat: Stat { size, modified, changed, file_id, mode: attributes & KEPT_ATTRIBUTES } }
 }
 
@@ -163,8 +171,30 @@ pub fn identity(path: &Path) -> io::Result<Identity> {
     Ok(Identity { volume: information.dwVolumeSerialNumber.into(), links: information.nNumberOfLinks.into() })
 }
 
-pub fn open(path: &Path) -> io::Result<File> {
-    File::open(verbatim(path))
+pub fn open(path: &Path) -> io::Result<Reader> {
+    reading::open_with(path, || File::open(verbatim(path)))
+}
+
+/// The bytes that a file takes on the disk, if it has holes.
+pub fn sparse_size(file: &File) -> Option<u64> {
+    let mut standard = FILE_STANDARD_INFO::default();
+    let is_sparse = information(file).ok()?.dwFileAttributes & FILE_ATTRIBUTE_SPARSE_FILE != 0;
+    (is_sparse && query(file, FileStandardInfo, &mut standard).is_ok()).then_some(standard.AllocationSize as u64)
+}
+
+/// Lets what is skipped in writing `file` stay a hole.
+pub fn allow_holes(file: &File) -> io::Result<()> {
+    let mut returned = 0;
+    let handle = file.as_raw_handle();
+    // SAFETY: the handle is open, and without an input buffer the call sets the flag.
+    check(unsafe {
+        DeviceIoControl(handle, FSCTL_SET_SPARSE, ptr::null(), 0, ptr::null_mut(), 0, &mut returned, ptr::null_mut())
+    })
+}
+
+/// Makes the names in a folder durable. NTFS logs them in order, and flushing any later file writes that log.
+pub fn sync_folder(_dir: &Path) -> io::Result<()> {
+    Ok(())
 }
 
 pub fn set_mode(path: &Path, mode: u32) -> io::Result<()> {
@@ -244,6 +274,11 @@ pub fn in_use(path: &Path) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_change_time_that_the_disk_does_not_keep_is_zero() {
+        assert_eq!(found(0, 0, 1, [TICKS_BEFORE_1970 + 1, 0], 1).stat.changed, 0);
+    }
 
     #[test]
     fn a_name_with_a_lone_surrogate_survives_a_round_trip() {

@@ -166,7 +166,7 @@ fn only_what_git_does_not_hold_is_a_loss() {
     let receipt = f.call(|| ["src", "dist", ".env", "untracked"].into_iter().for_each(|name| f.remove(name)));
     assert_eq!(receipt.lost_examples, [".env", "untracked"]);
     f.undo(receipt.id);
-    assert!(!f.exists("dist/app.js"));
+    assert_eq!(f.read("dist/app.js"), "built");
     f.write("src/a", "modified");
     assert!(!f.call(|| (f.git("stash -u"), f.git("switch side"), f.git("switch main"), ()).3).has_loss());
     f.git("stash pop --index");

@@ -132,13 +132,13 @@ fn a_target_outside_the_workspace_is_covered_only_if_it_was_foreseen() {
 }
 
 #[test]
-fn dependency_trees_and_build_output_are_not_copied_but_work_among_them_is() {
+fn a_dependency_tree_is_not_copied_but_guessed_build_output_is() {
     let files = ["package.json", "node_modules/x/index.js", "dist/app.js", "dist/users.db", "debug.log"];
     let f = Fixture::new(&files);
     let receipt = f.call(|| ["node_modules", "dist", "debug.log"].into_iter().for_each(|name| f.remove(name)));
     assert_eq!((receipt.lost, receipt.uncovered.count), (1, 0));
     f.undo(receipt.id);
-    assert_eq!(files.map(|name| f.exists(name)), [true, false, false, true, true]);
+    assert_eq!(files.map(|name| f.exists(name)), [true, false, true, true, true]);
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! Unpacking overwrites whatever has a member's name.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
@@ -77,7 +76,7 @@ fn members(world: &mut World, process: &Process, archive: Node) -> Option<Vec<(S
 
 /// The files in a zip, tar or gzipped tar. `None` for any other format, or past the budget.
 fn member_names(world: &World, path: &Path) -> Option<Vec<String>> {
-    let mut file = BufReader::new(File::open(path).ok()?);
+    let mut file = BufReader::new(base::reading::open(path).ok()?);
     let reader: Box<dyn Read> = match file.fill_buf().ok()? {
         [b'P', b'K', ..] => {
             let archive = zip::ZipArchive::new(file).ok()?;

@@ -1,6 +1,8 @@
 //! SQL: measured against a local SQLite file, doubted when it goes to a server.
 
 mod clients;
+#[cfg(unix)]
+mod locks;
 mod original;
 mod session;
 mod sql;

@@ -41,7 +41,7 @@ pub fn quote(name: &str) -> String {
 pub fn is_sqlite(path: &Path) -> bool {
     let mut header = [0; 16];
     path.is_file()
-        && fs::File::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
+        && base::reading::open(path).and_then(|mut file| file.read_exact(&mut header)).is_ok()
         && &header == b"SQLite format 3\0"
 }
 
@@ -51,6 +51,8 @@ impl Original {
     }
 
     pub fn open(path: &Path, time: Duration) -> Result<Self> {
+        #[cfg(unix)]
+        super::locks::preserve();
         let mut log = path.as_os_str().to_owned();
         log.push("-wal");
         // An immutable file is read without its log. With no locks and an exclusive mode, the log's index is kept
