@@ -1,7 +1,7 @@
 // The calls that may change files. The rows `safekeep` and `destructive-command-review` both go through here, so a
 // call is analysed and checkpointed once, whichever of them is loaded.
 
-import { injectNotice, noticeMessage, onJobDone, placeOf, rootSession, shellLaunch } from './host.js'
+import { injectNotice, noticeMessage, onJobDone, placeOf, rootSession, shellLaunch, shellOutput } from './host.js'
 import { isRunning } from './row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, ToolResult } from './dsh.d.ts' */
@@ -30,7 +30,7 @@ const calls = new WeakMap()
 const runningByToken = new Map()
 /** @type {WeakMap<Session, number>} */
 const turns = new WeakMap()
-/** @type {WeakMap<Agent, Record<string, ShellState>>} */
+/** @type {WeakMap<Agent, ShellState>} */
 const shells = new WeakMap()
 /** @type {Map<string, PromiseWithResolvers<void>>} */
 const jobs = new Map()
@@ -93,7 +93,7 @@ export function callerOf(ctx, session) {
 }
 
 /**
- * Undefined for a call without a session, and for a tool that changes no files as far as we know.
+ * Undefined for a call without a session, and for a tool that is known to need no guard.
  * @param {Context} ctx
  * @param {Native} native
  * @param {Execution} exec
@@ -103,12 +103,15 @@ export function callerOf(ctx, session) {
 export function callOf(ctx, native, exec, describe) {
   const { agent, name: tool, callId } = exec
   if (!agent || calls.has(exec)) return calls.get(exec)
-  const { persistent, ...launch } = shellLaunch(ctx, exec)
-  const texts = Object.entries(exec.arguments ?? {}).filter(([, value]) => typeof value === 'string')
+  const launch = shellLaunch(ctx, exec)
+  const persistent = launch.persistent || tool === 'terminal_send'
+  const given = Object.entries(exec.arguments ?? {}).filter(([, value]) => value !== null && value !== undefined)
+  const texts = given.map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)])
   const caller = { ...callerOf(ctx, agent.session), callId }
   const { workspace, cwd } = caller
   const input = { ...launch, caller, cwd, tool, arguments: Object.fromEntries(texts), hasVault: isRunning('safekeep') }
-  const described = describe(input, persistent ? shellOf(native, agent, tool) : undefined)
+  if (!shells.has(agent)) shells.set(agent, new native.ShellState())
+  const described = describe(input, shells.get(agent))
   const outer = runningByToken.get(exec.parent)
   calls.set(
     exec,
@@ -122,18 +125,6 @@ export function callOf(ctx, native, exec, describe) {
  * @param {Execution} exec
  */
 export const isInert = (exec) => calls.get(exec)?.native.inert ?? false
-
-/**
- * @param {Native} native
- * @param {Agent} agent
- * @param {string} tool
- */
-function shellOf(native, agent, tool) {
-  const known = shells.get(agent) ?? {}
-  shells.set(agent, known)
-  known[tool] ??= new native.ShellState()
-  return known[tool]
-}
 
 /**
  * Tells the agent something about a call: in its result if that is still to come, or else before its next step.
@@ -182,6 +173,6 @@ export async function runCall(call, run, onFault) {
 async function end(call, result) {
   const jobId = jobOf(result)
   if (jobId) await jobEnded(jobId)
-  const note = await call.native.end(typeof result?.value === 'string' ? result.value : undefined)
+  const note = await call.native.end(shellOutput(result))
   if (note) tell(call, note)
 }

@@ -39,6 +39,7 @@ export interface Agent {
   inject(message: UserMessage): void
   steer(message: UserMessage): void
   followup?(message: UserMessage): void
+  whenIdle(): Promise<void>
   runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T>
 }
 
@@ -49,8 +50,6 @@ export interface Execution {
   rootCallId: string
   signal: AbortSignal
   agent?: Agent
-  /** The tool, from 0.2.3 on. */
-  definition?: Dynamic
   token: unknown
   /** The token of the `run_code` call that this one is made from. */
   parent?: unknown

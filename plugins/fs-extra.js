@@ -1,7 +1,8 @@
 // The row `fs-extra`: the tools fsx_delete, fsx_mkdir, fsx_move, fsx_list and fsx_policy.
 
+import { askPerson } from './ask.js'
 import { callDescriber, registerFileTool } from './file-tools.js'
-import { askPerson, observeFiles } from './host.js'
+import { observeFiles } from './host.js'
 import { shown } from './messages.js'
 import { notify } from './notices.js'
 import { configSchema, defineRow, isRunning } from './row.js'

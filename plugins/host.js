@@ -1,10 +1,8 @@
 // Everything that differs between DSH 0.1.0-rc.8 and 0.2.x. Features are detected; versions are never compared.
 
 import { randomUUID } from 'node:crypto'
-import { isAbsolute, relative, sep } from 'node:path'
 
-/** @import { Agent, ApprovalOutcome, Context, Execution, Session, ToolResult, UserMessage } from './dsh.d.ts' */
-/** @import { Message } from '../native/index.d.ts' */
+/** @import { Agent, Context, Execution, Session, ToolResult, UserMessage } from './dsh.d.ts' */
 
 const SUMMARY_LENGTH = 120
 
@@ -20,17 +18,14 @@ let presetsTakeEvents = false
 export const sessionCwd = (ctx, session) => ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
 
 /**
- * The project that a session works on, and where its commands start. In much of 0.2 the sandbox's root stays behind
- * when the session changes directory.
+ * The project that a session works on, and where its commands start, which may be outside it.
  * @param {Context} ctx
  * @param {Session} session
  * @returns {{ workspace: string, cwd: string }}
  */
 export function placeOf(ctx, session) {
-  const project = sandboxOf(ctx, session).workspaceRoot ?? session.header.cwd ?? process.cwd()
-  const cwd = ctx.get('workingDirectory')?.get(session) ?? project
-  const below = relative(project, cwd)
-  return { workspace: below.split(sep)[0] === '..' || isAbsolute(below) ? cwd : project, cwd }
+  const workspace = session.header.cwd ?? sandboxOf(ctx, session).workspaceRoot ?? process.cwd()
+  return { workspace, cwd: sessionCwd(ctx, session) ?? workspace }
 }
 
 /**
@@ -58,10 +53,6 @@ export const isSubagent = ({ header }) => header.origin === 'subagent' || (heade
  */
 export function rootSession(ctx, session) {
   if (!isSubagent(session)) return session
-  // From 0.2 on, the sessions in between need not be in memory.
-  const agent = ctx.get('agents')?.get(session.id)
-  const root = agent && ctx.get('subagents')?.lineageOf?.(agent)?.root
-  if (root) return root.session
   const parent = ctx.get('sessions')?.get(session.header.parentSession)
   return parent ? rootSession(ctx, parent) : session
 }
@@ -94,23 +85,34 @@ export function sandboxOf(ctx, session) {
 }
 
 /**
- * In code mode, 0.2's registry does not list the tool that is running.
  * @param {Context} ctx
  * @param {Execution} exec
  */
-const toolOf = (ctx, exec) => exec.definition ?? ctx.get('tools')?.get(exec.name, exec.agent)
+const toolOf = (ctx, exec) => ctx.get('tools')?.get(exec.name, exec.agent)
 
 /**
  * What a shell started by this call would be like. A persistent shell has the stock tool's name and no `workdir`.
  * @param {Context} ctx
  * @param {Execution} exec
- * @returns {{ variables: Record<string, string>, pwshPath?: string, persistent: boolean }}
+ * @returns {{ variables: Record<string, string>, pwshPath?: string, persistent: boolean, followsLinksFirst: boolean }}
  */
 export function shellLaunch(ctx, exec) {
   const tool = /^(bash|pwsh)$/.test(exec.name) && toolOf(ctx, exec)
   const persistent = Boolean(tool) && !tool.parameters?.properties?.workdir
   const variables = (!persistent && ctx.get('shellEnv')?.collect(exec)) || {}
-  return { variables, pwshPath: ctx.get('shell')?.pwshPath, persistent }
+  // 0.2, which has this service, leaves `..` in a path to the file system.
+  const followsLinksFirst = Boolean(ctx.get('workingDirectory'))
+  return { variables, pwshPath: ctx.get('shell')?.pwshPath, persistent, followsLinksFirst }
+}
+
+/**
+ * What a persistent shell or a terminal printed, or the id of a terminal that was opened.
+ * @param {ToolResult | undefined} result
+ * @returns {string | undefined}
+ */
+export function shellOutput(result) {
+  const value = result?.value
+  return [value, value?.viewport, value?.sessionId].find((text) => typeof text === 'string')
 }
 
 /**
@@ -135,39 +137,6 @@ export async function runToolAgain(ctx, exec, signal) {
   } catch (error) {
     const message = error instanceof Error ? error.message : String(error)
     return { isError: true, error: { message }, content: [{ type: 'text', text: `Error: ${message}` }] }
-  }
-}
-
-/**
- * Whether the person behind a session has chosen never to be asked.
- * @param {Context} ctx
- * @param {Session} session
- * @returns {boolean}
- */
-export function neverAsks(ctx, session) {
-  const approval = ctx.get('approval')
-  return (approval?.overrideOf(rootSession(ctx, session)) ?? approval?.config?.policy) === 'never'
-}
-
-/**
- * Asks the person behind a call. Under policy `never` DSH would report a refusal that nobody gave, and outside
- * a turn it throws: both are `unavailable` here.
- * @param {Context} ctx
- * @param {Pick<Execution, 'agent' | 'name' | 'signal'> & { callId?: string }} exec
- * @param {{ reason: string, displayReason?: Message, signal?: AbortSignal }} question
- * @returns {Promise<ApprovalOutcome>}
- */
-export async function askPerson(ctx, { agent: caller, name, callId, signal }, question) {
-  const approval = ctx.get('approval')
-  if (!caller || !approval) return 'unavailable'
-  const root = rootSession(ctx, caller.session)
-  /** @type {Agent | undefined} */
-  const agent = root === caller.session ? caller : ctx.get('agents')?.get(root.id)
-  if (!agent || neverAsks(ctx, root)) return 'unavailable'
-  try {
-    return await approval.request({ agent, toolName: name, ...(agent === caller && { callId }), signal, ...question })
-  } catch {
-    return 'unavailable'
   }
 }
 

@@ -1,7 +1,7 @@
 // The few messages that must be available when the addon is not.
 
 import { createRequire } from 'node:module'
-import { AddonError, platform } from './native.js'
+import { AddonError, platform, VersionError, version } from './native.js'
 
 /** @import { Message } from '../native/index.d.ts' */
 
@@ -43,6 +43,10 @@ export const causeOf = (error) => (error instanceof Error ? error.message : Stri
  */
 export function describeFailure(error) {
   if (!(error instanceof AddonError)) return { zh: causeOf(error), en: causeOf(error) }
+  if (error instanceof VersionError) {
+    const cause = message('version_mismatch', { addon: error.message, plugin: version })
+    return message('addon_missing', { platform, cause })
+  }
   const absent = /** @type {NodeJS.ErrnoException} */ (error.cause).code === 'MODULE_NOT_FOUND'
   return message('addon_missing', { platform, cause: absent ? message('no_prebuilt') : causeOf(error.cause) })
 }

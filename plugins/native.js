@@ -15,16 +15,25 @@ export const platform = `${process.platform}-${process.arch}${ABI[process.platfo
 /** A checkout or an offline tarball has it here. From the registry it comes as a package of its own. */
 const BUNDLED = fileURLToPath(new URL(`../native/dsh-safekeep.${platform}.node`, import.meta.url))
 
+/** @type {{ version: string }} */
+export const { version } = require('../package.json')
+
 export class AddonError extends Error {}
+/** Left by an upgrade that was cut short, or by a build that is out of date. Its message is the addon's version. */
+export class VersionError extends AddonError {}
 
 /**
  * Loads the addon. At import time a failure would stop DSH from starting.
  * @returns {Native}
  */
 export function loadNative() {
+  /** @type {Native} */
+  let native
   try {
-    return require(existsSync(BUNDLED) ? BUNDLED : `dsh-safekeep-${platform}`)
+    native = require(existsSync(BUNDLED) ? BUNDLED : `dsh-safekeep-${platform}`)
   } catch (cause) {
     throw new AddonError('the addon did not load', { cause })
   }
+  if (native.VERSION !== version) throw new VersionError(native.VERSION ?? '?')
+  return native
 }

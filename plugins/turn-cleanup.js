@@ -20,7 +20,7 @@ import { configSchema, defineRow, isRunning, registerTool } from './row.js'
 const SOURCE = 'dsh-turn-cleanup'
 /** After the host's own guidance on policy and tools. */
 const GUIDANCE_ORDER = 3200
-const WRITE_INTENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
+const WRITE_INTENTS = ['fs/write-intent', 'fs/edit-intent']
 /** Tools that write nothing themselves. What appears while they wait is not the agent's doing. */
 const PASSIVE_TOOLS =
   /^(read(_image)?|glob|grep|todo_write|ask_user_question|exit_plan_mode|wait_agent|list_agents|send_message|web_\w+|subagent\w*|report_temp_cleanup)$/

@@ -1,8 +1,9 @@
 // Runs a call under the deletion breaker: abort, ask, and then run it again or give back.
 
 import { setTimeout as sleep } from 'node:timers/promises'
+import { askPerson } from '../ask.js'
 import { jobEnded, jobOf, runCall, tell } from '../calls.js'
-import { askPerson, killJob, noticeMessage, observeFiles, placeOf, runToolAgain } from '../host.js'
+import { killJob, noticeMessage, observeFiles, placeOf, runToolAgain } from '../host.js'
 import { unwatched, unwatchedIn, Watcher } from './watchers.js'
 
 /** @import { Context, Dynamic, ToolResult, UserMessage } from '../dsh.d.ts' */

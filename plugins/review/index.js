@@ -1,9 +1,10 @@
 // The row `destructive-command-review`: review before a shell call, and the breaker around it.
 
-import { callerOf, callOf, followCalls, runCall } from '../calls.js'
+import { askPerson, neverAsks } from '../ask.js'
+import { callerOf, callOf, followCalls, runCall, tell } from '../calls.js'
 import { registerCommand } from '../commands.js'
-import { askPerson, currentPreset, neverAsks, rootSession, settleCwd } from '../host.js'
-import { causeOf } from '../messages.js'
+import { currentPreset, rootSession, settleCwd } from '../host.js'
+import { causeOf, message, shown } from '../messages.js'
 import { notify } from '../notices.js'
 import { configSchema, defineRow, isRunning } from '../row.js'
 import { askAboutJobs, runGuarded } from './breaker.js'
@@ -65,29 +66,29 @@ function listen(ctx, native, reviewer) {
     native.allowCommand(rootSession(ctx, input.agent.session).id, input.rawInput),
   )
 
-  /** A fault of ours lets the call through. */
-  const logFault = (/** @type {string} */ tag, /** @type {Execution} */ exec) => (/** @type {unknown} */ error) => {
+  /** @type {(tag: string, exec: Execution, asked?: boolean) => (error: unknown) => undefined} */
+  const logFault = (tag, exec, asked) => (error) => {
     ctx.logger.warn(`${name}: ${tag}: ${causeOf(error)}`)
-    reviewer.logFault(tag, exec.agent?.session.id ?? '', exec.name, causeOf(error)).catch(() => {})
+    reviewer.logFault(tag, exec.agent?.session.id ?? '', exec.name, causeOf(error), asked).catch(() => {})
     return undefined
-  }
-
-  /** @param {Execution} exec */
-  const look = (exec) => {
-    const call = callOf(ctx, native, exec, (input, shell) => reviewer.describe(input, shell))
-    return call && { call, acts: reviewer.actsUnder(currentPreset(ctx, call.agent.session)) }
   }
 
   const beforeCall = async (/** @type {Execution} */ exec, /** @type {() => Promise<{ kind: string }>} */ next) => {
     const decision = await next()
     if (['deny', 'cancel'].includes(decision.kind)) return decision
+    /** @type {Call | undefined} */
+    let call
     try {
       await settleCwd(ctx, exec)
-      const found = look(exec)
-      if (found) seen.set(exec, found)
-      return (found?.acts && (await review(ctx, reviewer, found.call))) || decision
+      call = callOf(ctx, native, exec, (input, shells) => reviewer.describe(input, shells))
+      if (!call) return decision
+      const acts = reviewer.actsUnder(currentPreset(ctx, call.agent.session))
+      seen.set(exec, { call, acts })
+      return (acts && (await review(ctx, reviewer, call))) || decision
     } catch (error) {
-      return logFault('internal-error', exec)(error) ?? decision
+      logFault('internal-error', exec, Boolean(call))(error)
+      const question = message('review_fault', { cause: causeOf(error) })
+      return call ? { kind: 'ask', reason: shown(question), displayReason: question } : decision
     }
   }
   ctx.on('tools/pre-execute', beforeCall, { prepend: true })
@@ -110,7 +111,8 @@ function listen(ctx, native, reviewer) {
  * @param {Reviewer} reviewer
  * @param {Call} call
  */
-async function review(ctx, reviewer, { native, exec, agent }) {
+async function review(ctx, reviewer, call) {
+  const { native, exec, agent } = call
   const tools = REVERSIBLE_TOOLS.filter((tool) => (exec.parent ? isRunning('fs-extra') : ctx.tools.get(tool, agent)))
   const review = reviewer.review(native, neverAsks(ctx, agent.session), tools)
   let step = await review.open()
@@ -127,6 +129,7 @@ async function review(ctx, reviewer, { native, exec, agent }) {
   // An `ask` decision would hide our reason from the agent after a refusal.
   if (step.type === 'Ask')
     step = await review.answered(await askPerson(ctx, exec, { reason: step.text, displayReason: step.display }))
+  if (step.type === 'Pass' && step.note) tell(call, step.note)
   if (step.type !== 'Deny') return undefined
   return { kind: 'deny', reason: step.text, info: { ...DENIAL_INFO, reason: step.reason } }
 }

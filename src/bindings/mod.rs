@@ -41,6 +41,10 @@ pub fn js_error(error: impl Display) -> napi::Error {
     napi::Error::from_reason(error.to_string())
 }
 
+/// The shim refuses an addon of another version than its own.
+#[napi]
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
 /// Runs the command line, and returns its exit code.
 #[napi(catch_unwind)]
 pub fn run_cli(args: Vec<String>) -> i32 {

@@ -37,16 +37,29 @@ pub fn review_schema() -> Value {
 /// What is due next in a review.
 #[napi]
 pub enum ReviewStep {
-    Pass,
-    Consult { system: String, prompt: String },
-    Ask { text: String, display: Message },
-    Deny { text: String, reason: String },
+    /// `note` is for the end of the tool result.
+    Pass {
+        note: Option<String>,
+    },
+    Consult {
+        system: String,
+        prompt: String,
+    },
+    Ask {
+        text: String,
+        display: Message,
+    },
+    Deny {
+        text: String,
+        reason: String,
+    },
 }
 
 impl From<Step> for ReviewStep {
     fn from(step: Step) -> Self {
         match step {
-            Step::Pass => Self::Pass,
+            Step::Pass => Self::Pass { note: None },
+            Step::PassNoting(note) => Self::Pass { note: Some(note.to_string()) },
             Step::Consult(prompt) => Self::Consult { system: prompt.system, prompt: prompt.user },
             Step::Ask(question) => Self::Ask { text: question.to_string(), display: question.into() },
             Step::Deny { message, reason } => Self::Deny { text: message.to_string(), reason: reason.to_string() },
@@ -159,12 +172,19 @@ impl Reviewer {
         ))))
     }
 
-    /// Logs a fault of our own that let a call through. `tag` is for `trace.log`.
+    /// Logs a fault of our own after which the person was `asked`, or else the call ran. `tag` is for `trace.log`.
     #[napi]
-    pub async fn log_fault(&self, tag: String, session: String, tool: String, error: String) -> napi::Result<()> {
+    pub async fn log_fault(
+        &self,
+        tag: String,
+        session: String,
+        tool: String,
+        error: String,
+        asked: Option<bool>,
+    ) -> napi::Result<()> {
         let reviewer = self.inner.clone();
-        off_thread(move || reviewer.log.record_fault(&tag, Entry::new(session, tool, Action::AllowOnError), error))
-            .await
+        let action = if asked == Some(true) { Action::Ask } else { Action::AllowOnError };
+        off_thread(move || reviewer.log.record_fault(&tag, Entry::new(session, tool, action), error)).await
     }
 }
 

@@ -193,14 +193,16 @@ test('wrong values take their defaults and are named, and text that cannot be re
   assert.match(run.toolResults[0].text, /\/allow \w+/)
 })
 
-test('an internal error lets the call through and is logged', async (t) => {
+test('an internal error is put to the person and logged', async (t) => {
   const run = await runReviewed(t, {
     files: THESIS,
     rows: [hostChange('brokenPresets')],
     steps: [bash('rm -rf thesis')],
+    approvals: ['rejected'],
   })
-  assert.equal(run.exists('thesis'), false)
-  assert.partialDeepStrictEqual(audit(run), [{ action: 'allow-on-error', error: 'presets are broken' }])
+  assert.equal(run.exists('thesis'), true)
+  assert.match(run.approvals[0].reason, /presets are broken/)
+  assert.partialDeepStrictEqual(audit(run), [{ action: 'ask', error: 'presets are broken' }])
   assert.match(readData(run, 'trace.log'), /internal-error bash presets are broken/)
 })
 

@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use analysis::{Analysis, Process, Request, Shell};
-use base::config::{Fields, FormValues, Read, RowConfig, default_data_dir};
+use base::config::{Fields, FormValues, Read, RowConfig, default_data_dir, read_globs};
 use base::messages::Language;
 use base::replaceable::Overrides;
+use globset::GlobSet;
 use parking_lot::RwLock;
 use serde_json::Value;
 
@@ -23,6 +24,8 @@ pub struct Settings {
     /// `<DSH home>/safekeep`.
     pub data_dir: PathBuf,
     pub language: Language,
+    /// The names of further tools that write nothing.
+    pub read_only_tools: GlobSet,
     pub analysis: analysis::Settings,
     pub vault: vault::Settings,
 }
@@ -35,7 +38,8 @@ impl RowConfig for Settings {
         let overrides = Overrides::from_fields(fields);
         let analysis = analysis::Settings::from_fields(fields, PathBuf::new(), overrides.clone());
         let vault = vault::Settings::from_fields(fields, PathBuf::new(), overrides);
-        Self { data_dir: PathBuf::new(), language, analysis, vault }
+        let read_only_tools = read_globs(fields, "readOnlyTools");
+        Self { data_dir: PathBuf::new(), language, read_only_tools, analysis, vault }
     }
 }
 

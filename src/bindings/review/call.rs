@@ -1,11 +1,11 @@
 //! A tool call, as the rows `destructive-command-review` and `safekeep` share it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use guard::Settings;
-use guard::call::{Call, Caller, Input, Launch, PersistentShell};
+use guard::call::{Call, Caller, Input, Launch, Shells};
 use guard::review::Config;
 use guard::undo::Keeper;
 use napi_derive::napi;
@@ -37,17 +37,21 @@ pub struct CallInput {
     /// Where the session stands. Default: its workspace.
     pub cwd: Option<String>,
     pub tool: String,
-    /// Those that are text.
-    pub arguments: HashMap<String, String>,
+    /// One that is no text is given as JSON.
+    pub arguments: BTreeMap<String, String>,
     /// The `DSH_*` variables that a shell would get.
     pub variables: HashMap<String, String>,
     pub pwsh_path: Option<String>,
+    /// The tool keeps one shell from call to call.
+    pub persistent: Option<bool>,
+    /// The host leaves `..` in a path to the file system.
+    pub follows_links_first: Option<bool>,
 }
 
-/// What we know of one persistent shell.
+/// What we know of one agent's persistent shells and terminals.
 #[napi]
 #[derive(Default)]
-pub struct ShellState(PersistentShell);
+pub struct ShellState(Shells);
 
 #[napi]
 impl ShellState {
@@ -65,11 +69,27 @@ pub struct ToolCall {
 
 impl ToolCall {
     pub(crate) fn new(input: CallInput, shell: Option<&ShellState>, config: &Config) -> Option<Self> {
-        let CallInput { caller, cwd, tool, arguments, variables, pwsh_path, has_vault } = input;
-        let launch = Launch { variables, pwsh_path, persistent: shell.map(|shell| shell.0.clone()) };
+        let CallInput {
+            caller,
+            cwd,
+            tool,
+            arguments,
+            variables,
+            pwsh_path,
+            persistent,
+            follows_links_first,
+            has_vault,
+        } = input;
+        let launch = Launch {
+            variables,
+            pwsh_path,
+            is_persistent: persistent.unwrap_or_default(),
+            follows_links_first: follows_links_first.unwrap_or_default(),
+        };
+        let shells = shell.map(|known| known.0.clone()).unwrap_or_default();
         let workspace = PathBuf::from(&caller.workspace);
         let cwd = cwd.map_or_else(|| workspace.clone(), PathBuf::from);
-        let input = Input { caller: caller.into(), workspace, cwd, tool, arguments, launch };
+        let input = Input { caller: caller.into(), workspace, cwd, tool, arguments, launch, shells };
         let call = Arc::new(Call::new(input, config.rules.clone(), Settings::current())?);
         Some(Self { keeper: Arc::new(Keeper::new(call.clone(), has_vault, cleanup::was_listed)), call })
     }

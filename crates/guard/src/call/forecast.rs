@@ -1,9 +1,24 @@
-//! Tells the vault what the analysis found.
+//! Tells the vault what a call is expected to do.
 
 use std::path::{Path, PathBuf};
 
 use analysis::{Analysis, EffectKind, LossKind, Verdict};
 use vault::Forecast;
+
+use super::{Action, Call};
+
+impl Call {
+    pub fn forecast(&self) -> Forecast {
+        let mut expected = self.analysis().map(forecast).unwrap_or_default();
+        let current = [&self.session_dir].into_iter().chain(self.cwd());
+        expected.further_roots.extend(current.filter(|dir| !dir.starts_with(&self.workspace) && dir.is_dir()).cloned());
+        if let Action::Unknown { named } = &self.action {
+            expected.mentioned = named.iter().filter(|path| path.exists()).cloned().collect();
+            expected.targets = self.destroyed_paths();
+        }
+        expected
+    }
+}
 
 pub fn forecast(analysis: &Analysis) -> Forecast {
     let stakes = &analysis.stakes;

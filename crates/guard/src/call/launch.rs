@@ -20,14 +20,14 @@ pub struct Launch {
     pub variables: HashMap<String, String>,
     /// The program behind DSH's `pwsh` tool, which falls back to Windows PowerShell.
     pub pwsh_path: Option<String>,
-    pub persistent: Option<PersistentShell>,
+    /// The tool keeps one shell from call to call.
+    pub is_persistent: bool,
+    /// The host leaves `..` in a path to the file system, as DSH 0.2 does.
+    pub follows_links_first: bool,
 }
 
 impl Launch {
     pub(super) fn process(&self, cwd: PathBuf) -> Process {
-        if let Some(carried) = self.persistent.as_ref().and_then(|shell| shell.0.lock().clone()) {
-            return carried;
-        }
         let inherited = Process::inherited(cwd);
         let is_passed_on = |name: &str| {
             let name = name.to_uppercase();
@@ -53,11 +53,24 @@ pub(super) fn shell_of(tool: &str, pwsh_path: Option<&str>) -> Shell {
     if shell == Shell::Pwsh && is_old { Shell::Powershell } else { shell }
 }
 
+/// DSH's terminals run PowerShell on Windows, and bash elsewhere.
+pub(super) fn terminal_shell(pwsh_path: Option<&str>) -> Shell {
+    shell_of(if cfg!(windows) { "pwsh" } else { "bash" }, pwsh_path)
+}
+
 /// Where a shell stands that lives from call to call. It is empty while the shell is new.
 #[derive(Clone, Default)]
 pub struct PersistentShell(Arc<Mutex<Option<Process>>>);
 
 impl PersistentShell {
+    pub(super) fn at(process: Process) -> Self {
+        Self(Arc::new(Mutex::new(Some(process))))
+    }
+
+    pub(super) fn process(&self) -> Option<Process> {
+        self.0.lock().clone()
+    }
+
     /// `foreseen` rests on every command succeeding, so it is trusted only if nothing speaks against it.
     pub(super) fn advance(&self, before: &Process, foreseen: &Process, output: Option<&str>) {
         let Some(output) = output.filter(|output| !output.contains(RESET_NOTE)) else {

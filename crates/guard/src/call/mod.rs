@@ -1,30 +1,33 @@
 //! One tool call that may change files. Review, the breaker and the vault share it, so it is analysed once.
 
+mod action;
 mod excerpt;
 mod forecast;
 mod launch;
 mod patterns;
 mod rules;
+mod shells;
 mod spans;
+mod tools;
 
-use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Component, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
-use analysis::{Analysis, Process, Request, Shell};
+pub use action::Action;
+use action::{Reader, Reading, TerminalChange};
+use analysis::{Analysis, Process, Request};
 use base::paths;
 pub(crate) use excerpt::excerpt;
 pub use forecast::forecast;
 pub use launch::{Launch, PersistentShell};
 pub use rules::Rules;
+pub use shells::Shells;
+pub use tools::Arguments;
+use tools::Intent;
 
 use crate::Settings;
-
-const COMMAND_ARGUMENTS: &[&str] = &["command", "cmd", "script", "commandLine", "command_line", "commandText"];
-/// How the lines of `apply_patch` that name a file begin.
-const PATCH_HEADERS: &[&str] = &["*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:"];
 
 /// Who makes a call.
 #[derive(Clone, Debug, Default)]
@@ -42,63 +45,44 @@ pub struct Caller {
 pub struct Input {
     pub caller: Caller,
     pub tool: String,
-    /// Those that are text.
-    pub arguments: HashMap<String, String>,
+    pub arguments: Arguments,
+    /// The session's project.
     pub workspace: PathBuf,
-    /// Where the session stands, which relative paths start from.
+    /// Where the session stands, which relative paths start from. It may be outside the project.
     pub cwd: PathBuf,
     pub launch: Launch,
-}
-
-pub enum Action {
-    Shell {
-        shell: Shell,
-        process: Process,
-        persistent: Option<PersistentShell>,
-    },
-    /// Code or keystrokes that are not analysed, and may do anything.
-    Program,
-    /// A stock tool that writes these files and no others.
-    Write(Vec<PathBuf>),
+    pub shells: Shells,
 }
 
 pub struct Call {
     pub caller: Caller,
     pub tool: String,
-    /// The command, the program, or the names of the files written.
+    /// The command, the program, or the names of the files.
     pub text: String,
     pub action: Action,
     pub workspace: PathBuf,
     pub settings: Arc<Settings>,
+    session_dir: PathBuf,
+    intent: Intent,
+    subjects: Vec<PathBuf>,
+    terminal: Option<TerminalChange>,
+    shells: Shells,
     rules: Arc<Rules>,
-    /// `None` inside if the analysis failed, after which the command counts as an unknown program.
+    start: OnceLock<Process>,
+    /// `None` inside if the analysis failed.
     analysis: OnceLock<Option<Analysis>>,
     approved: AtomicBool,
 }
 
 impl Call {
-    /// `None` for a tool that we do not follow. It touches no disk.
+    /// `None` for a tool that is known to need no guard. It touches no disk.
     pub fn new(input: Input, rules: Arc<Rules>, settings: Arc<Settings>) -> Option<Self> {
-        let Input { caller, tool, arguments, workspace, cwd, launch } = input;
-        let argument = |name: &str| arguments.get(name).filter(|value| !value.trim().is_empty()).map(String::as_str);
-        let writes = |names: Vec<&str>| {
-            (names.join(" "), Action::Write(names.iter().map(|name| paths::normalize(&cwd.join(name))).collect()))
-        };
-        let (text, action) = match tool.as_str() {
-            name if rules.is_shell_tool(name) => {
-                let command = COMMAND_ARGUMENTS.iter().find_map(|name| argument(name))?;
-                let workdir = ["workdir", "cwd"].into_iter().find_map(argument).filter(|_| launch.persistent.is_none());
-                let process = launch.process(paths::normalize(&cwd.join(workdir.unwrap_or_default())));
-                let shell = launch::shell_of(name, launch.pwsh_path.as_deref());
-                (command.to_owned(), Action::Shell { shell, process, persistent: launch.persistent })
-            }
-            "run_code" => (argument("code")?.to_owned(), Action::Program),
-            "terminal_send" => (argument("text")?.to_owned(), Action::Program),
-            "write" | "edit" => writes(vec![argument("file_path")?]),
-            "str_replace_editor" if argument("command")? != "view" => writes(vec![argument("path")?]),
-            "apply_patch" => writes(patched_files(argument("input")?)),
-            _ => return None,
-        };
+        let Input { caller, tool, arguments, workspace, cwd, launch, shells } = input;
+        if tools::needs_no_guard(&tool) || settings.read_only_tools.is_match(&tool) {
+            return None;
+        }
+        let reader = Reader { tool: &tool, arguments: &arguments, cwd: &cwd, launch: &launch, shells: &shells };
+        let Reading { text, action, intent, subjects, terminal } = reader.read(&rules)?;
         Some(Self {
             caller,
             tool,
@@ -106,15 +90,22 @@ impl Call {
             action,
             workspace,
             settings,
+            session_dir: cwd,
+            intent,
+            subjects,
+            terminal,
+            shells,
             rules,
+            start: OnceLock::new(),
             analysis: OnceLock::new(),
             approved: AtomicBool::new(false),
         })
     }
 
-    /// Analyses a shell command the first time it is asked, which may touch the disk.
+    /// Analyses a command or a program the first time it is asked, which may touch the disk.
     pub fn analysis(&self) -> Option<&Analysis> {
-        let Action::Shell { shell, process, .. } = &self.action else { return None };
+        let Action::Shell { shell, .. } = &self.action else { return None };
+        let process = self.process()?;
         let analyse = || {
             let patterns = self.rules.allowed.clone();
             let find = move |text: &str| patterns.find_all(text);
@@ -124,8 +115,40 @@ impl Call {
         self.analysis.get_or_init(|| catch_unwind(AssertUnwindSafe(analyse)).ok()).as_ref()
     }
 
+    /// The directory and the variables that a command or a program starts with. It may touch the disk.
+    pub fn process(&self) -> Option<&Process> {
+        let (Action::Shell { process, .. } | Action::Code { process }) = &self.action else { return None };
+        Some(self.start.get_or_init(|| {
+            let climbs = process.cwd.components().any(|part| part == Component::ParentDir);
+            Process { cwd: if climbs { paths::real(&process.cwd) } else { process.cwd.clone() }, ..process.clone() }
+        }))
+    }
+
+    /// Where a command or a program starts.
+    pub fn cwd(&self) -> Option<&PathBuf> {
+        self.process().map(|process| &process.cwd)
+    }
+
+    /// The existing files and folders that a tool without a command is known to overwrite or delete.
+    pub fn destroyed_paths(&self) -> Vec<PathBuf> {
+        let subjects = self.subjects.iter();
+        match self.intent {
+            Intent::Unstated => Vec::new(),
+            Intent::Overwrite => subjects.filter(|path| path.is_file()).map(|path| paths::real(path)).collect(),
+            // Deleting a link loses nothing that it points to.
+            Intent::Delete => {
+                subjects.filter(|path| path.exists() && !path.is_symlink()).map(|path| paths::real(path)).collect()
+            }
+        }
+    }
+
     pub fn may_write(&self) -> bool {
-        self.analysis().is_none_or(|analysis| !analysis.read_only)
+        match &self.action {
+            Action::Write(files) => !files.is_empty(),
+            // Keys may go to a program that is running there, rather than to the shell.
+            _ if self.terminal.is_some() => true,
+            _ => self.analysis().is_none_or(|analysis| !analysis.read_only),
+        }
     }
 
     /// Whether it has been analysed already, and leaves no trace: not on disk, nor in a shell that lives on.
@@ -139,12 +162,7 @@ impl Call {
         !matches!(self.action, Action::Write(_)) && self.may_write()
     }
 
-    /// Where a shell command starts.
-    pub fn cwd(&self) -> Option<&PathBuf> {
-        if let Action::Shell { process, .. } = &self.action { Some(&process.cwd) } else { None }
-    }
-
-    /// Whether what the call destroys has been agreed to: by a person, or as the agent's own files.
+    /// Whether what the call destroys has been agreed to: by a person, by the config, or as the agent's own files.
     pub fn is_approved(&self) -> bool {
         self.approved.load(Ordering::Relaxed)
     }
@@ -153,8 +171,14 @@ impl Call {
         self.approved.store(true, Ordering::Relaxed);
     }
 
-    /// Notes where the call left a persistent shell. `output` is `None` if the call failed.
+    /// Notes where the call left a shell that lives on. `output` is what that shell printed, or a new terminal's id.
+    /// It is `None` if the call failed.
     pub fn ran(&self, output: Option<&str>) {
+        match (&self.terminal, output) {
+            (Some(TerminalChange::Opens(process)), Some(id)) => self.shells.open_terminal(id, process.clone()),
+            (Some(TerminalChange::Types { id, pending }), _) => self.shells.leave_on_line(id, pending),
+            _ => {}
+        }
         if let (Action::Shell { process, persistent: Some(shell), .. }, Some(analysis)) =
             (&self.action, self.analysis())
         {
@@ -163,16 +187,10 @@ impl Call {
     }
 }
 
-fn patched_files(patch: &str) -> Vec<&str> {
-    let named =
-        patch.lines().filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.trim().strip_prefix(header)));
-    named.map(str::trim).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use base::config::{Fields, RowConfig};
-    use serde_json::Value;
+    use serde_json::{Value, json};
 
     use super::*;
 
@@ -184,7 +202,7 @@ mod tests {
             launch: Launch { pwsh_path: pwsh_path.map(str::to_owned), ..Launch::default() },
             ..Input::default()
         };
-        let settings = Arc::new(Settings::read(&Value::Null).config);
+        let settings = Arc::new(Settings::read(&json!({ "readOnlyTools": ["mcp__notes__read_*"] })).config);
         Some(
             Call::new(input, Arc::new(Fields::read("review", &Value::Null, Rules::from_fields).config), settings)?
                 .action,
@@ -207,10 +225,13 @@ mod tests {
     }
 
     #[test]
-    fn a_patch_names_every_file_that_it_touches_and_a_view_writes_none() {
-        let patch = "*** Begin Patch\r\n*** Update File: a b.md\r\n*** Move to: sub/../c.md\r\n+*** Add File: no\r\n*** Delete File: 稿.md\r\n";
-        let Some(Action::Write(files)) = action("apply_patch", ("input", patch), None) else { panic!("no write") };
-        assert_eq!(files, ["a b.md", "c.md", "稿.md"].map(|name| PathBuf::from("/project").join(name)));
-        assert!(action("str_replace_editor", ("command", "view"), None).is_none());
+    fn every_tool_may_write_unless_it_is_known_not_to() {
+        let Some(Action::Unknown { named }) = action("mcp__notes__tidy", ("in", r#"["a b.md"]"#), None) else {
+            panic!("an unknown tool is not followed")
+        };
+        assert_eq!(named, [PathBuf::from("/project").join("a b.md")]);
+        for tool in ["grep", "fsx_delete", "mcp__Notes__read_note", "str_replace_editor"] {
+            assert!(action(tool, ("command", "view"), None).is_none(), "{tool}");
+        }
     }
 }

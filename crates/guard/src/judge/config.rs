@@ -9,12 +9,18 @@ use serde::Serialize;
 #[serde(rename_all = "lowercase")]
 pub enum JudgeKind {
     Model,
+    /// A person, for every measured loss.
     Facts,
+    /// A person, only for what undo would not bring back.
+    Undo,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum FailureMode {
+    /// Decide as `judge: facts` would.
+    Ask,
+    /// Decide as `judge: undo` would.
     Allow,
     Deny,
 }
@@ -42,13 +48,15 @@ pub struct Config {
 
 impl Config {
     pub fn from_fields(fields: &mut Fields) -> Self {
+        let judges = [("model", JudgeKind::Model), ("facts", JudgeKind::Facts), ("undo", JudgeKind::Undo)];
+        let failure_modes = [("ask", FailureMode::Ask), ("allow", FailureMode::Allow), ("deny", FailureMode::Deny)];
         let on_destructive =
             [("auto", OnDestructive::Auto), ("ask", OnDestructive::Ask), ("deny", OnDestructive::Deny)];
         Self {
-            kind: fields.choice("judge", &[("model", JudgeKind::Model), ("facts", JudgeKind::Facts)]),
+            kind: fields.choice("judge", &judges),
             route: route(fields),
             timeout_ms: fields.int("timeoutMs", 25_000, 1000..=120_000) as u32,
-            failure_mode: fields.choice("failureMode", &[("allow", FailureMode::Allow), ("deny", FailureMode::Deny)]),
+            failure_mode: fields.choice("failureMode", &failure_modes),
             on_destructive: fields.choice("onDestructive", &on_destructive),
             cache_ttl: Duration::from_millis(fields.int("cacheTtlMs", 300_000, 0..=3_600_000)),
             system_prompt: fields.string("systemPrompt"),

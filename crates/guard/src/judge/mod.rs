@@ -2,6 +2,7 @@
 
 mod case;
 mod config;
+mod facts;
 mod prompt;
 mod verdicts;
 mod wording;

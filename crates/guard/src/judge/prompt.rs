@@ -2,13 +2,15 @@
 
 use std::sync::LazyLock;
 
-use analysis::{Analysis, Word};
+use analysis::Word;
 use base::messages::{Language, Text, one_line};
 use regex::Regex;
 use serde_json::{Value, json};
 
 use super::Config;
+use super::facts::Facts;
 use crate::call::Call;
+use crate::undo::Cover;
 
 const LISTED_STAKES: usize = 10;
 const MAX_REASON_CHARS: usize = 300;
@@ -20,19 +22,26 @@ pub struct Prompt {
 }
 
 /// Statements and file contents stay out: a statement may come from a script that the command runs.
-pub fn prompt(config: &Config, call: &Call, analysis: &Analysis, command: &str, flagged: bool) -> Prompt {
+pub fn prompt(config: &Config, call: &Call, facts: &Facts) -> Prompt {
+    let analysis = &facts.analysis;
     let base = config.system_prompt.clone().unwrap_or_else(|| text!(review::system_prompt).to_string());
     let system = [Some(base), config.prompt_append.clone()].into_iter().flatten().collect::<Vec<_>>().join("\n\n");
     let doubts: Vec<&Text> = analysis.doubts.iter().take(LISTED_STAKES).map(|doubt| &doubt.reason).collect();
     let data = json!({
         "cwd": call.cwd().map(|cwd| Word::from(cwd.as_path()).to_string()),
-        "command": command,
+        "command": call.shortened(),
         "measuredTotal": analysis.stakes.total(),
         "measuredLosses": analysis.stakes.lines(LISTED_STAKES),
         "unmeasured": doubts,
-        "matchesUserRule": flagged,
+        "undoCovers": undo_covers(facts),
+        "matchesUserRule": facts.flagged,
     });
     Prompt { system, user: data.to_string() }
+}
+
+fn undo_covers(facts: &Facts) -> Value {
+    let has_checkpoint = facts.cover == Cover::Whole;
+    json!({ "measuredLosses": has_checkpoint, "workspace": has_checkpoint, "anythingElse": false })
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,15 +57,16 @@ impl Judgement {
         Self { destructive: true, reason, rewritten_from: None }
     }
 
-    /// Reads the last object in `reply` that gives a verdict, whatever surrounds it.
+    /// Reads the last object in `reply` that gives a verdict, whatever surrounds it. Only a boolean is one.
     pub fn read(reply: &str) -> Option<Self> {
         static CUT_SHORT: LazyLock<Regex> = LazyLock::new(|| {
-            Regex::new(r#""destructive"\s*:\s*(true|false)\s*(?:,\s*"reason"\s*:\s*"([^"]*))?"#).expect("it is fixed")
+            Regex::new(r#""destructive"\s*:\s*(true|false)\s*(?:,\s*"reason"\s*:\s*"([^"]*)|[,}]|$)"#)
+                .expect("it is fixed")
         });
         let object_at = |(at, _)| serde_json::Deserializer::from_str(&reply[at..]).into_iter::<Value>().next()?.ok();
         let mut objects = reply.rmatch_indices('{').take(MAX_OBJECTS_TRIED).filter_map(object_at);
         if let Some(object) = objects.find(|object| object.get("destructive").is_some()) {
-            return Some(Self::new(object["destructive"] == true, object["reason"].as_str().unwrap_or_default()));
+            return Some(Self::new(object["destructive"].as_bool()?, object["reason"].as_str().unwrap_or_default()));
         }
         // A long reason can use up the output tokens, or hold a bare quote.
         let found = CUT_SHORT.captures_iter(reply).last()?;
@@ -97,8 +107,10 @@ mod tests {
     }
 
     #[test]
-    fn only_the_boolean_true_counts_and_prose_alone_is_no_verdict() {
-        assert!(!Judgement::read(r#"{"destructive":"true"}"#).unwrap().destructive);
-        assert_eq!(Judgement::read("yes, destructive"), None);
+    fn anything_but_a_clear_boolean_is_no_verdict() {
+        for value in [r#""true""#, r#""false""#, "0", "1", "null", "[false]", "false or true", "falsey"] {
+            assert_eq!(Judgement::read(&format!(r#"{{"destructive": {value}, "reason": "x"}}"#)), None, "{value}");
+        }
+        assert_eq!(Judgement::read("no, harmless"), None);
     }
 }

@@ -1,8 +1,14 @@
 //! What review says to the person and to the agent.
 
-use analysis::{Analysis, EffectKind};
+use analysis::{Analysis, Effect, EffectKind};
+use base::journal::mask_secrets;
 use base::messages::{Text, bullets, paragraph};
 
+use super::facts::Facts;
+use crate::call::{Action, Call};
+use crate::undo::Cover;
+
+const MAX_SUGGESTED_BYTES: usize = 200;
 const LISTED_STAKES: usize = 5;
 const LISTED_DOUBTS: usize = 3;
 
@@ -16,9 +22,26 @@ pub enum Refusal {
     },
 }
 
-/// `cover` says whether undo could bring the loss back.
-pub fn question(reason: &Text, analysis: &Analysis, cover: Vec<Text>) -> Text {
-    paragraph([text!(review::question, reason = clause(reason))].into_iter().chain(stakes(analysis)).chain(cover))
+pub fn question(reason: &Text, call: &Call, facts: &Facts) -> Text {
+    let mut lines = vec![text!(review::question, reason = clause(reason))];
+    lines.extend(stakes(&facts.analysis));
+    lines.extend(way_to_end_question(call, facts));
+    lines.extend(facts.cover.describe(&facts.analysis));
+    paragraph(lines)
+}
+
+/// The line of config that exempts this very command, if it would be asked about each time. A file that is deleted is
+/// gone the next time, and a covered loss needs no person.
+fn way_to_end_question(call: &Call, facts: &Facts) -> Option<Text> {
+    let analysis = &facts.analysis;
+    let rewrites = |effect: &Effect| matches!(effect.kind, EffectKind::Overwrite | EffectKind::ChangeDatabase);
+    let rewrites_uncovered = facts.cover != Cover::Whole && analysis.effects.iter().any(rewrites);
+    let will_recur = facts.flagged || !analysis.doubts.is_empty() || rewrites_uncovered;
+    let is_exemptible = matches!(call.action, Action::Shell { .. }) && analysis.wipes.is_empty();
+    let fits_a_line = call.text.len() <= MAX_SUGGESTED_BYTES && !call.text.contains(char::is_control);
+    let is_fit_to_show = fits_a_line && mask_secrets(&call.text) == call.text;
+    let quoted_for_yaml = || regress::escape(&call.text).replace('\'', "''");
+    (will_recur && is_exemptible && is_fit_to_show).then(|| text!(review::allow_pattern, pattern = quoted_for_yaml()))
 }
 
 /// `tools` are those of `fsx_delete` and `fsx_move` that the agent has and that can be undone.

@@ -4,14 +4,14 @@ use std::collections::{HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use analysis::{Analysis, DoubtKind};
+use analysis::Analysis;
 use base::journal::mask_secrets;
 use base::messages::{Text, paragraph};
 use base::replaceable::UserDirs;
 use parking_lot::Mutex;
-use vault::{Checkpoint, Id, Plan, Receipt, Request, SILENT, Selection, Vault};
+use vault::{Checkpoint, Forecast, Id, Plan, Receipt, Request, SILENT, Selection, Vault};
 
-use super::{Outcome, recorded_call, shared_vault, wording};
+use super::{Cover, Outcome, recorded_call, shared_vault, wording};
 use crate::call::{Action, Call};
 
 /// How many of its own files the agent may delete unasked.
@@ -33,7 +33,7 @@ enum State {
 }
 
 pub struct Keeper {
-    call: Arc<Call>,
+    pub(super) call: Arc<Call>,
     /// The row `safekeep` is loaded, and `vault` is not false.
     enabled: bool,
     was_listed: WasListed,
@@ -107,38 +107,7 @@ impl Keeper {
         let own = || shared_vault(&self.call.settings)?.own_files(&caller.session, &unlisted);
         unlisted.len() <= MAX_OWN_FILES
             && own().is_ok_and(|own| own == unlisted)
-            && self.coverage(analysis).is_ok_and(|uncovered| uncovered.is_empty())
-    }
-
-    /// The lines of an approval that say whether undo would bring the loss back. Only what is stored is promised.
-    pub fn cover(&self, analysis: &Analysis) -> Vec<Text> {
-        if !self.enabled {
-            return vec![text!(undo::cover_off)];
-        }
-        let settings = &self.call.settings;
-        let stores = vault::known_stores(&settings.vault).into_iter().chain(settings.vault.store_dir.clone());
-        if stores
-            .map(|dir| base::paths::real(&dir))
-            .any(|dir| dir.ancestors().any(|dir| analysis.removed.contains(dir)))
-        {
-            return vec![text!(undo::cover_wiped)];
-        }
-        let uncovered = match self.coverage(analysis) {
-            Ok(uncovered) => uncovered,
-            Err(cause) => return vec![text!(undo::cover_failed, cause = cause)],
-        };
-        let is_beyond = |kind: &DoubtKind| matches!(kind, DoubtKind::Remote | DoubtKind::Device);
-        let (beyond, unknown): (Vec<_>, Vec<_>) = analysis.doubts.iter().map(|doubt| doubt.kind).partition(is_beyond);
-        let is_measured = !analysis.stakes.is_empty() || !analysis.wipes.is_empty();
-        let measured = match uncovered.describe() {
-            Some(gaps) => is_measured.then(|| text!(undo::cover_partial, gaps = gaps)),
-            None if analysis.doubts.is_empty() => is_measured.then(|| text!(undo::cover_full)),
-            None => is_measured.then(|| text!(undo::cover_measured)),
-        };
-        let beyond = (!beyond.is_empty()).then(|| text!(undo::cover_remote));
-        let unknown =
-            (!unknown.is_empty() || (measured.is_none() && beyond.is_none())).then(|| text!(undo::cover_unknown));
-        [measured, beyond, unknown].into_iter().flatten().collect()
+            && self.cover(analysis) == Cover::Whole
     }
 
     /// What a refusal would bring back of the files that the breaker found `gone`, or `None` if nothing.
@@ -189,13 +158,14 @@ impl Keeper {
         Some((vault.clone(), receipt.id, plan))
     }
 
-    fn coverage(&self, analysis: &Analysis) -> Result<vault::Uncovered, Text> {
+    /// What undo would not bring back of a call's local losses. It takes the checkpoint if there is none yet.
+    pub(super) fn coverage(&self, expected: Forecast) -> Result<vault::Uncovered, Text> {
         let mut state = self.state.lock();
         if matches!(*state, State::Empty) {
             *state = self.checkpoint().map_err(|error| error.text())?;
         }
         let State::Held(vault, checkpoint) = &*state else { return Err(vault::Error::Disabled.text()) };
-        vault.coverage(checkpoint, &crate::call::forecast(analysis)).map_err(|error| error.text())
+        vault.coverage(checkpoint, &Forecast { remote: Vec::new(), ..expected }).map_err(|error| error.text())
     }
 
     fn checkpoint(&self) -> vault::Result<State> {
@@ -208,13 +178,13 @@ impl Keeper {
             verdict: analysis.map(|analysis| analysis.verdict),
             ..recorded_call(&call.caller, &call.tool)
         };
-        let forecast = &analysis.map(crate::call::forecast).unwrap_or_default();
+        let forecast = &call.forecast();
         let whole = |user_dirs: &UserDirs, call| {
             vault.checkpoint(Request { workspace, user_dirs, forecast, call, progress: SILENT })
         };
         let checkpoint = match &call.action {
-            Action::Shell { process, .. } => whole(&process.user_dirs(), recorded),
-            Action::Program => whole(&UserDirs::of_this_process(), recorded),
+            Action::Shell { process, .. } | Action::Code { process } => whole(&process.user_dirs(), recorded),
+            Action::Unknown { .. } => whole(&UserDirs::of_this_process(), recorded),
             // The stock tools write through a link.
             Action::Write(files) => {
                 let targets = files.iter().flat_map(|file| [file.clone(), base::paths::real(file)]);

@@ -1,6 +1,7 @@
 //! The vault as a session meets it: a checkpoint and a receipt around each call, and the ways to take one back.
 
 mod commands;
+mod cover;
 mod keeper;
 mod tool;
 mod wording;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use base::messages::Text;
 pub use commands::{checkpoints_command, undo_command};
+pub use cover::Cover;
 pub use keeper::Keeper;
 use parking_lot::Mutex;
 pub use tool::undo_tool;
