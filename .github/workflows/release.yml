@@ -41,11 +41,64 @@ jobs:
           path: native/dsh-safekeep.${{ matrix.platform }}.node
           if-no-files-found: error
 
-  publish:
+  pack:
+    name: Pack
     needs: addon
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 24
+      - name: Check that the tag names the package's version
+        if: github.ref_type == 'tag'
+        run: test "$GITHUB_REF_NAME" = "v$(node -p "require('./package.json').version")"
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: bindings-*
+          path: artifacts
+          merge-multiple: true
+      - run: npm ci --ignore-scripts
+      - name: Bundle the client, and keep packing from building again
+        run: node scripts/build-client.js && npm pkg delete scripts.prepare
+      # npm refuses a package with provenance unless it names the repository that built it.
+      - name: Name this repository in the package
+        run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
+      - name: Pack one tarball with every addon, for offline installs
+        run: |
+          cp artifacts/*.node native/
+          mkdir offline && npm pack --pack-destination offline
+          rm native/*.node
+      - uses: actions/upload-artifact@v4
+        with:
+          name: offline-tarball
+          path: offline/*.tgz
+          if-no-files-found: error
+
+  release:
+    name: GitHub release
+    if: github.ref_type == 'tag'
+    needs: pack
     runs-on: ubuntu-latest
     permissions:
       contents: write
+    steps:
+      - uses: actions/download-artifact@v4
+        with:
+          name: offline-tarball
+      - run: gh release create "$GITHUB_REF_NAME" ./*.tgz --verify-tag --generate-notes
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+
+  # Last, so that nothing that goes wrong here holds back the tarball. docs/development.md has the one-time set-up.
+  publish:
+    name: Publish to npm
+    if: vars.PUBLISH_TO_NPM == 'true'
+    needs: release
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
       id-token: write
     steps:
       - uses: actions/checkout@v4
@@ -54,27 +107,22 @@ jobs:
           node-version: 24
       - uses: actions/download-artifact@v4
         with:
-          path: artifacts
-          merge-multiple: true
-      - run: npm ci --ignore-scripts
-      - name: Bundle the client, and keep packing from building again
-        run: node scripts/build-client.js && npm pkg delete scripts.prepare
-      - name: Pack one tarball with every addon, for offline installs
-        run: |
-          cp artifacts/*.node native/
-          mkdir offline && npm pack --pack-destination offline
-          rm native/*.node
-      - name: Lay out the per-platform packages
-        run: npx napi create-npm-dirs && npx napi artifacts && rm -f ./*.node
-      - uses: actions/upload-artifact@v4
-        with:
           name: offline-tarball
-          path: offline/*.tgz
-      - name: Publish
-        if: github.ref_type == 'tag'
-        env:
-          GH_TOKEN: ${{ github.token }}
+          path: offline
+      - run: npm ci --ignore-scripts
+      - name: Split the released tarball into the main package and one for each platform
         run: |
+          tar -xzf offline/*.tgz --strip-components=1
+          mkdir artifacts && mv native/*.node artifacts/
+          npx napi create-npm-dirs && npx napi artifacts && rm -f ./*.node
+      - name: Publish
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          # Trusted publishing cannot create a package, so the first release needs a token.
+          if [ -n "$NPM_TOKEN" ]; then
+            registry=$(npm config get registry)
+            npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          fi
           npx napi pre-publish --tag-style npm --no-gh-release
           npm publish
-          gh release create "$GITHUB_REF_NAME" offline/*.tgz --generate-notes
