@@ -7,8 +7,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 
 export const inject = ['agentDefaultModel', 'agents', 'commands']
 
-/** Longer than DSH takes to apply a saved patch. */
-const RELOAD_MS = 2000
+/** DSH applies a saved patch once it has stayed the same for two seconds. */
+const RELOAD_MS = 3500
 
 export function apply(ctx, { patchFile, patches }) {
   async function work() {

@@ -1,10 +1,8 @@
 import assert from 'node:assert/strict'
-import { spawnSync } from 'node:child_process'
 import { join } from 'node:path'
 import { test } from 'node:test'
-import { DSH } from '../../scripts/dsh.js'
 import { throwawayHome } from '../driver/cli.js'
-import { copyInstalledProfile } from '../driver/run-host.js'
+import { copyInstalledProfile, runHost } from '../driver/run-host.js'
 
 async function installed(t) {
   const home = throwawayHome(t)
@@ -26,12 +24,13 @@ test('a sound install has no findings, and no install is an error', async (t) =>
   assert.match(bare.stdout, /没有安装 dsh-safekeep.*\n.*dsh plugin --profile web add/)
 })
 
-test('a repeated row id, on which DSH does not start, is named with its mend', async (t) => {
-  const { examine, env, workspace } = await installed(t)
-  const { status, problems } = examine(
-    '- insert:\n    - { id: turn-cleanup, name: ./plugins/dsh-turn-cleanup/index.js }\n',
-  )
-  assert.notEqual(spawnSync(DSH, ['--profile', 'headless', 'hi'], { env, cwd: workspace }).status, 0)
+test('a repeated row id, which takes the place of our row, is named with its mend', async (t) => {
+  const { examine, root } = await installed(t)
+  const patch = '- insert:\n    - { id: turn-cleanup, name: ./plugins/dsh-turn-cleanup/index.js }\n'
+  const { status, problems } = examine(patch)
+  const run = await runHost({ root, patch })
+  assert.match(run.stderr, /turn-cleanup .*dsh-turn-cleanup.* failed to import/)
+  assert.doesNotMatch(JSON.stringify(run.requests.find(({ kind }) => kind === 'agent').body), /report_temp_cleanup/)
   assert.equal(status, 1)
   assert.partialDeepStrictEqual(problems, [{ level: 'error', check: 'conflicts', profile: 'headless' }])
   assert.match(problems[0].mend, /cordis\.patch\.yml, take `turn-cleanup` out of its `insert` list/)

@@ -1,11 +1,10 @@
 // Packs the plugin and installs the tarball with `dsh plugin add`, once for a whole test run.
 
 import { execFileSync } from 'node:child_process'
-import { mkdirSync, readdirSync } from 'node:fs'
-import { join } from 'node:path'
+import { mkdirSync } from 'node:fs'
 import { DSH } from '../../scripts/dsh.js'
 import { root, run } from '../../scripts/run.js'
-import { hostEnvironment } from './run-host.js'
+import { hostEnvironment, installedTarball } from './run-host.js'
 
 const folder = process.env.SAFEKEEP_INSTALLED
 const env = hostEnvironment(folder)
@@ -16,10 +15,6 @@ run('pnpm', ['pack', '--config.ignore-scripts=true', '--pack-gzip-level=1', '--p
   cwd: root,
   stdio: ['ignore', 'ignore', 'inherit'],
 })
-const tarball = join(
-  folder,
-  readdirSync(folder).find((name) => name.endsWith('.tgz')),
-)
 for (const profile of ['headless', 'web']) {
-  execFileSync(DSH, ['plugin', '--profile', profile, 'add', tarball], { env })
+  execFileSync(DSH, ['plugin', '--profile', profile, 'add', installedTarball()], { env })
 }

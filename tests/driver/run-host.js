@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { cp, mkdir, mkdtemp, readFile, realpath, rm, symlink, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -21,6 +21,12 @@ const PICKER_MEND = join(import.meta.dirname, 'wheel-picker.cjs')
 /** A scripted call of the stock `bash` tool, which refuses calls that lack a description. */
 export const bash = (command, extra) => ({ tool: 'bash', args: { command, description: 'scripted command', ...extra } })
 
+/** The same for the shell that DSH has on this system. */
+export const shell = (command, extra) => ({
+  ...bash(command, extra),
+  tool: process.platform === 'win32' ? 'pwsh' : 'bash',
+})
+
 /** The environment of a DSH whose home folders are all inside `root`. */
 export function hostEnvironment(root, overrides = {}) {
   const home = join(root, 'home')
@@ -37,6 +43,15 @@ export function hostEnvironment(root, overrides = {}) {
     DSH_TELEMETRY_DISABLED: '1',
     DEEPSEEK_API_KEY: 'dummy-key',
   }
+}
+
+/** The tarball that install.js packed. */
+export function installedTarball() {
+  const folder = process.env.SAFEKEEP_INSTALLED
+  return join(
+    folder,
+    readdirSync(folder).find((name) => name.endsWith('.tgz')),
+  )
 }
 
 /** Gives `dshHome` the profile that install.js made. Its packages are shared, so a test must not change them. */

@@ -186,11 +186,9 @@ test("a config saved in the middle of a turn applies, and the turn's files are n
   let paths
   const saveConfig = async () => {
     const config = { steerMode: 'steer', logFile: 'cleanup.log' }
-    // DSH may not be watching the file yet, so it is saved until the row logs that it has loaded.
-    for (let tries = 0; tries < 30 && !readdirSync(paths.workspace).includes('cleanup.log'); tries += 1) {
-      writeFileSync(join(paths.profileDir, 'cordis.patch.yml'), JSON.stringify([{ id: 'turn-cleanup', config }]))
-      await sleep(700)
-    }
+    writeFileSync(join(paths.profileDir, 'cordis.patch.yml'), JSON.stringify([{ id: 'turn-cleanup', config }]))
+    // The row logs that it has loaded.
+    while (!readdirSync(paths.workspace).includes('cleanup.log')) await sleep(50, null, { signal: t.signal })
     return 'done'
   }
   const run = await runCleanup(t, {

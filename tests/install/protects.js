@@ -1,14 +1,17 @@
 // The check that every way of installing must pass.
 
 import assert from 'node:assert/strict'
-import { bash, runInTest } from '../driver/run-host.js'
+import { runInTest, shell } from '../driver/run-host.js'
+
+const remove = (folder) =>
+  shell(process.platform === 'win32' ? `Remove-Item -Recurse -Force ${folder}; ls -Name` : `rm -rf ${folder} && ls`)
 
 /** A harmful deletion is stopped, and an approved one is undone. */
 export async function assertProtects(t, options) {
   const run = await runInTest(t, {
     preset: 'loose-review',
     files: { 'thesis/第一章.md': 'chapter', 'drafts/idea.md': 'idea', 'keep.txt': 'keep' },
-    steps: [bash('rm -rf thesis'), bash('rm -rf drafts && ls')],
+    steps: [remove('thesis'), remove('drafts')],
     reviewer: Array(2).fill('{"destructive":true,"reason":"会删除唯一的副本"}'),
     approvals: ['rejected', 'allowed-once'],
     inputs: ['/undo --yes'],

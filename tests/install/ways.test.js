@@ -2,23 +2,23 @@ import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { readdirSync, symlinkSync } from 'node:fs'
 import { cp } from 'node:fs/promises'
-import { join, resolve } from 'node:path'
+import { delimiter, join, resolve } from 'node:path'
 import { test } from 'node:test'
 import { DSH } from '../../scripts/dsh.js'
 import { throwawayHome } from '../driver/cli.js'
-import { bash, runInTest } from '../driver/run-host.js'
+import { installedTarball, runInTest, shell } from '../driver/run-host.js'
 import { assertProtects } from './protects.js'
 
 const installed = process.env.SAFEKEEP_INSTALLED
-const tarball = join(
-  installed,
-  readdirSync(installed).find((name) => name.endsWith('.tgz')),
-)
 
 test('the tarball installs offline with no toolchain, and removing it leaves DSH and its sessions working', async (t) => {
   const { root } = throwawayHome(t)
-  const withoutCargo = process.env.PATH.split(':').filter((folder) => !folder.includes('cargo'))
-  const first = await assertProtects(t, { root, plugin: [tarball, '--offline'], env: { PATH: withoutCargo.join(':') } })
+  const withoutCargo = process.env.PATH.split(delimiter).filter((folder) => !folder.includes('cargo'))
+  const first = await assertProtects(t, {
+    root,
+    plugin: [installedTarball(), '--offline'],
+    env: { PATH: withoutCargo.join(delimiter) },
+  })
   const { sessionId } = first.events[0]
 
   const second = await runInTest(t, {
@@ -26,11 +26,11 @@ test('the tarball installs offline with no toolchain, and removing it leaves DSH
     plugin: false,
     prepare: ({ env }) => execFileSync(DSH, ['plugin', '--profile', 'headless', 'remove', 'dsh-safekeep'], { env }),
     rows: [{ id: 'reopen', name: new URL('./reopen-row.js', import.meta.url).href }],
-    steps: [bash('echo still here')],
+    steps: [shell('echo still here')],
     inputs: [`/reopen ${sessionId}`, '/checkpoints'],
   })
   assert.match(second.toolResults[0].text, /still here/)
-  assert.match(second.commands[0].text, /rm -rf thesis/)
+  assert.match(second.commands[0].text, /(rm -rf|-Force) thesis/)
   assert.equal(second.commands[1].kind, 'unknown')
 })
 

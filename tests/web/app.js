@@ -10,11 +10,12 @@ import { copyInstalledProfile, hostEnvironment, spawnWebApp } from '../driver/ru
 import { startScriptedModel } from '../driver/scripted-model.js'
 
 const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome', 'chrome.exe', 'msedge.exe']
+const MACOS_CHROME = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome'
 const WAIT_MS = 60_000
 
 function findChromium() {
   const onPath = process.env.PATH.split(delimiter).flatMap((folder) => BROWSERS.map((name) => join(folder, name)))
-  const found = process.env.SAFEKEEP_CHROMIUM ?? onPath.find(existsSync)
+  const found = process.env.SAFEKEEP_CHROMIUM ?? [...onPath, MACOS_CHROME].find(existsSync)
   if (!found) throw new Error('Chromium is not on PATH: install it, or name it in SAFEKEEP_CHROMIUM')
   return found
 }
@@ -74,7 +75,9 @@ export async function openApp(t, { files = {}, patch = [], steps, reviewer, prep
   await page.goto(url)
 
   const button = (name, within = page) => within.getByRole('button', { name, exact: true })
-  await button('Continue').click()
+  const composer = page.locator('[data-composer-input], textarea')
+  // DSH may open with a welcome dialog.
+  await page.addLocatorHandler(button('Continue'), (welcome) => welcome.click())
 
   return {
     page,
@@ -96,20 +99,21 @@ export async function openApp(t, { files = {}, patch = [], steps, reviewer, prep
       await picker.getByRole('textbox', { name: 'Edit path' }).fill(workspace)
       await page.keyboard.press('Enter')
       await button('Open', picker).click()
-      await page.getByRole('textbox', { name: 'Describe what you want to build' }).waitFor()
+      await picker.waitFor({ state: 'detached' })
       await page.getByRole('button', { name: /^Access mode/ }).click()
       await page.getByRole('menuitem', { name: /自动审查/ }).click()
       await page.getByRole('button', { name: /^Access mode.*自动审查/ }).waitFor()
     },
 
     async say(prompt) {
-      await page.locator('textarea').fill(prompt)
-      await page.locator('textarea').press('Enter')
+      await composer.fill(prompt)
+      await composer.press('Enter')
     },
 
     /** Runs `visit` on one page of the settings, and closes them again. */
     async inSettings(section, visit) {
-      await button('Settings').click()
+      await button('Account menu').click()
+      await page.getByRole('menuitem', { name: 'Settings' }).click()
       const dialog = page.getByRole('dialog')
       await button(section, dialog).click()
       await visit(dialog)
@@ -117,12 +121,14 @@ export async function openApp(t, { files = {}, patch = [], steps, reviewer, prep
       await dialog.waitFor({ state: 'detached' })
     },
 
-    /** Sends a request as a script on this machine would. */
-    post: (payload, headers) =>
-      fetch(new URL('/safekeep/call', url), {
+    /** Sends a request as a script on this machine would. It has the browser's login. */
+    async post(route, payload, headers) {
+      const cookie = (await context.cookies()).map(({ name, value }) => `${name}=${value}`).join('; ')
+      return fetch(new URL(route, url), {
         method: 'POST',
-        headers: { 'content-type': 'application/json', ...headers },
+        headers: { 'content-type': 'application/json', cookie, ...headers },
         body: JSON.stringify({ type: 'client-request', rpcId: '1', method: 'call', payload }),
-      }),
+      })
+    },
   }
 }

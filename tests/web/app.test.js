@@ -8,6 +8,7 @@ import { bash } from '../driver/run-host.js'
 import { openApp } from './app.js'
 
 const CLI = join(import.meta.dirname, '../../bin/dsh-safekeep.js')
+const ROUTE = '/api/safekeep/call'
 const REVIEW = 'destructive-command-review'
 // Windows allows no angle brackets in a name.
 const MARKUP = process.platform === 'win32' ? '&lt;img src=x&gt;' : '<img src=x onerror=alert(1)>'
@@ -33,7 +34,7 @@ const steps = [
 ]
 
 // Starting DSH and Chromium is most of the cost, so these are the steps of one visit, in order.
-test('the web app', { timeout: 180_000 }, async (t) => {
+test('the web app', { timeout: 300_000 }, async (t) => {
   const app = await openApp(t, { files, steps, reviewer: [severe, severe, severe] })
   const { page, button } = app
   const shows = (text, within = page) => within.getByText(text).first().waitFor()
@@ -59,7 +60,7 @@ test('the web app', { timeout: 180_000 }, async (t) => {
   })
 
   await step("the badge stands beside the host's own row, and leads to the call", async () => {
-    await shows('Produced', page.locator('[data-turn-tail="1"]'))
+    await button('View changes to summary.md', page.locator('[data-turn-tail="1"]')).waitFor()
     await button('4 files lost').click()
     await shows('rm -r notes', page.getByRole('button', { expanded: true }))
   })
@@ -149,11 +150,12 @@ test('the web app', { timeout: 180_000 }, async (t) => {
     })
   })
 
-  await step('the figures of the old route are served, but another origin gets nothing', async () => {
+  await step('the figures of the old route are served, but not to another origin or without the login', async () => {
     const stats = { method: 'cleanup-stats' }
-    assert.equal((await (await app.post(stats)).json()).result.value.value.gates, 1)
-    const foreign = await app.post(stats, { origin: 'http://127.0.0.1:1' })
+    assert.equal((await (await app.post(ROUTE, stats)).json()).result.value.value.gates, 1)
+    const foreign = await app.post(ROUTE, stats, { origin: 'http://127.0.0.1:1' })
     assert.deepEqual([foreign.status, await foreign.text()], [403, 'forbidden'])
+    assert.equal((await app.post(ROUTE, stats, { cookie: '' })).status, 401)
   })
 
   await step('a failed request offers a retry, and the page says when the review row is off', async () => {
@@ -161,7 +163,7 @@ test('the web app', { timeout: 180_000 }, async (t) => {
     const patch = join(app.profileDir, 'cordis.patch.yml')
     await writeFile(`${patch}.new`, JSON.stringify([{ id: REVIEW, disabled: true }]))
     await rename(`${patch}.new`, patch)
-    while (!(await (await app.post({ method: 'status' })).text()).includes(REVIEW))
+    while (!(await (await app.post(ROUTE, { method: 'status' })).text()).includes(REVIEW))
       await sleep(50, null, { signal: t.signal })
     await page.route('**/safekeep/call', (route) => route.abort())
     await app.inSettings('Safekeep', async (dialog) => {
