@@ -99,7 +99,9 @@ async function openWebApp() {
   const env = { ...hostEnvironment(root), DEEPSEEK_BASE_URL: model.url, ...endpoint }
   for (const dir of [env.HOME, env.TMPDIR]) mkdirSync(dir, { recursive: true })
   await copyInstalledProfile(env.DSH_HOME, 'web')
-  writeFileSync(join(env.DSH_HOME, 'profiles', 'web', 'cordis.patch.yml'), JSON.stringify(patch))
+  // The wheel lacks this row's converter, and DSH would print a stack trace for it.
+  const webPatch = [...patch, { id: 'office-to-pdf', disabled: true }]
+  writeFileSync(join(env.DSH_HOME, 'profiles', 'web', 'cordis.patch.yml'), JSON.stringify(webPatch))
   console.log(`\n${say('web', { path: workspace, task })}\n`)
   // The browser needs the user's own home and display, so DSH only prints its address and it is opened from here.
   const dsh = spawnWebApp({ cwd: workspace, env, stdio: ['ignore', 'pipe', 'inherit'] })
