@@ -53,11 +53,11 @@ export declare class Reviewer {
   describe(input: CallInput, shell?: ShellState | undefined | null): ToolCall | null
   /** `file_tools` are those of `fsx_delete` and `fsx_move` that the agent has. */
   review(call: ToolCall, neverAsks: boolean, fileTools: Array<string>): Review
-  /** Logs a fault of our own that let a call through. `tag` is for `trace.log`. */
-  logFault(tag: string, session: string, tool: string, error: string): Promise<void>
+  /** Logs a fault of our own after which the person was `asked`, or else the call ran. `tag` is for `trace.log`. */
+  logFault(tag: string, session: string, tool: string, error: string, asked?: boolean | undefined | null): Promise<void>
 }
 
-/** What we know of one persistent shell. */
+/** What we know of one agent's persistent shells and terminals. */
 export declare class ShellState {
   constructor()
 }
@@ -145,11 +145,15 @@ export interface CallInput {
   /** Where the session stands. Default: its workspace. */
   cwd?: string
   tool: string
-  /** Those that are text. */
+  /** One that is no text is given as JSON. */
   arguments: Record<string, string>
   /** The `DSH_*` variables that a shell would get. */
   variables: Record<string, string>
   pwshPath?: string
+  /** The tool keeps one shell from call to call. */
+  persistent?: boolean
+  /** The host leaves `..` in a path to the file system. */
+  followsLinksFirst?: boolean
 }
 
 /** `/checkpoints`. */
@@ -299,7 +303,7 @@ export declare function reviewSchema(): any
 
 /** What is due next in a review. */
 export type ReviewStep =
-  | { type: 'Pass' }
+  | { type: 'Pass'; note?: string }
   | { type: 'Consult'; system: string; prompt: string }
   | { type: 'Ask'; text: string; display: Message }
   | { type: 'Deny'; text: string; reason: string }
@@ -358,6 +362,9 @@ export declare function undoTool(caller: CallerInput, sandbox: SessionSandbox, a
 
 /** Every row calls this first, since any of them may be the only one enabled. */
 export declare function useDataDir(dataDir: string): void
+
+/** The shim refuses an addon of another version than its own. */
+export declare const VERSION: string
 
 /** What only DSH knows. */
 export interface WebHost {
