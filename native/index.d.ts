@@ -10,24 +10,26 @@ export declare class BrainKit {
   write(call: FileToolCall): Promise<BrainReply>
 }
 
+/** Its methods are those of `guard::breaker::Case`, and are called one at a time. */
 export declare class Breaker {
-  /** Whether the deletions have reached the threshold. */
-  poll(): Promise<boolean>
-  /** Like `poll`, but puts whatever vanished since the last look down to someone else. */
-  overlook(): Promise<boolean>
-  /** Expects the deletions that are foreseen for another call. */
-  expect(other: Breaker): Promise<void>
-  /** Takes a last count and logs it. */
-  trip(moment: TripMoment): Promise<MassDeletion>
+  /** `outer` is the `run_code` call that `call` is made from. */
+  constructor(reviewer: Reviewer, call: ToolCall, outer?: ToolCall | undefined | null)
+  open(): Promise<void>
+  /** Watching does not keep the process alive. */
+  watch(onTrip: () => void): void
+  unwatch(): void
+  ran(aborted: boolean): Promise<BreakerStep>
+  jobStarted(id: string): Promise<void>
+  jobStirred(ended: boolean, ageMs: number): Promise<BreakerStep>
+  jobKilled(wasRunning: boolean): Promise<BreakerStep>
+  announced(hasMoved: boolean): Promise<BreakerStep>
+  answered(outcome: string): Promise<BreakerStep>
+  ranAgain(job?: string | undefined | null, error?: string | undefined | null): Promise<BreakerStep>
+  abandon(): void
 }
 
-export declare class MassDeletion {
-  /** Null if a person would have nothing to choose. */
-  question(): Promise<Question | null>
-  /** Logs the answer, and after a refusal gives back what was deleted. */
-  conclude(outcome: string): Promise<UndoReport>
-  aboutJob(job: string): string
-  jobRestarted(job: string): string
+export declare class BreakerPause {
+  end(): Promise<void>
 }
 
 /** The review of one call. */
@@ -63,12 +65,10 @@ export declare class ShellState {
 }
 
 export declare class ToolCall {
-  /** Whether what it destroys has been agreed to. */
-  get approved(): boolean
   /** Whether `begin` and `end` are known to have nothing to do. Each trip to another thread has its cost. */
   get inert(): boolean
-  /** Takes the checkpoint, just before the tool runs. False if the call is proven to write nothing. */
-  begin(): Promise<boolean>
+  /** Takes the checkpoint, just before the tool runs. */
+  begin(): Promise<void>
   /** Drops the checkpoint of a call that never ran. */
   abandon(): Promise<void>
   /**
@@ -112,8 +112,8 @@ export declare function answerWeb(request: any, host: WebHost): Promise<WebReply
 /** Puts the config of the row `safekeep` in force, and returns a notice for each value it could not use. */
 export declare function applySettings(config: any): Array<Message>
 
-/** Counts the files that are there now. Null if the call needs no breaker. */
-export declare function armBreaker(reviewer: Reviewer, call: ToolCall): Promise<Breaker | null>
+/** Has the workspace walked in full, while the model is thinking. `session` is a person's, not a subagent's. */
+export declare function beginTurn(session: string, workspace: string): Promise<void>
 
 export interface BrainReply {
   result: any
@@ -128,6 +128,15 @@ export interface BrainReport {
 export declare function brainSchema(): any
 
 export declare function brainTool(): FileTool
+
+/** What is due next for a call under the breaker. */
+export type BreakerStep =
+  | { type: 'Pass' }
+  | { type: 'KillJob' }
+  | { type: 'Announce'; text: string }
+  | { type: 'Ask'; text: string; display: Message }
+  | { type: 'RunAgain' }
+  | { type: 'Report'; text: string; changed: Array<string>; isError: boolean }
 
 export interface CallerInput {
   session: string
@@ -226,6 +235,9 @@ export declare function currentLanguage(): string
 /** Like `Reviewer.describe`, for when that row is not loaded. */
 export declare function describeCall(input: CallInput, shell?: ShellState | undefined | null): ToolCall | null
 
+/** The watcher is released soon after. */
+export declare function endTurn(session: string): void
+
 export interface FileTool {
   name: string
   description: string
@@ -275,10 +287,8 @@ export interface Message {
   en: string
 }
 
-export interface Question {
-  text: string
-  display: Message
-}
+/** Has the workspace's breakers look away until `end`. */
+export declare function pauseBreakers(workspace: string): Promise<BreakerPause>
 
 /** What the agent is told when `question` got no yes. `can_allow` says whether the command `/allow` exists. */
 export declare function refuseFsx(call: FileToolCall, question: Message, consent: FsxConsent, wasAsked: boolean, canAllow: boolean): Message
@@ -295,7 +305,6 @@ export interface ReviewOptions {
   provider?: string
   model?: string
   timeoutMs: number
-  guardIntervalMs: number
   allowDescription: string
 }
 
@@ -331,8 +340,6 @@ export interface SessionSandbox {
 }
 
 export declare function settingsSchema(): any
-
-export type TripMoment = 'aborted' | 'reset' | 'finished' | 'running'
 
 /** `/undo`. Unless the agent is idle it only shows the plan. */
 export declare function undoCommand(caller: CallerInput, input: string, isIdle: boolean): Promise<CommandReply>

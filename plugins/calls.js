@@ -1,7 +1,16 @@
 // The calls that may change files. The rows `safekeep` and `destructive-command-review` both go through here, so a
 // call is analysed and checkpointed once, whichever of them is loaded.
 
-import { injectNotice, noticeMessage, onJobDone, placeOf, rootSession, shellLaunch, shellOutput } from './host.js'
+import {
+  injectNotice,
+  isSubagent,
+  noticeMessage,
+  onJobDone,
+  placeOf,
+  rootSession,
+  shellLaunch,
+  shellOutput,
+} from './host.js'
 import { isRunning } from './row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, ToolResult } from './dsh.d.ts' */
@@ -38,10 +47,15 @@ const jobs = new Map()
 /**
  * Listens for what calls need. It does no harm that both rows do.
  * @param {Context} ctx
+ * @param {Native} native
  */
-export function followCalls(ctx) {
+export function followCalls(ctx, native) {
   ctx.on('session/event', (/** @type {Session} */ session, { type, data }) => {
-    if (type === 'turn/start') turns.set(session, data.turn)
+    if (type === 'turn/end') native.endTurn(session.id)
+    if (type !== 'turn/start' || turns.get(session) === data.turn) return
+    turns.set(session, data.turn)
+    // If this fails, the watcher is checked when it is released.
+    if (!isSubagent(session)) native.beginTurn(session.id, placeOf(ctx, session).workspace).catch(() => {})
   })
   onJobDone(ctx, (jobId) => {
     endOf(jobId).resolve()
@@ -139,25 +153,34 @@ export function tell(call, text) {
 }
 
 /**
+ * Runs work of our own that deletes with consent. The workspace's breakers look away from it.
+ * @type {<T>(native: Native, workspace: string, work: () => Promise<T>) => Promise<T>}
+ */
+export async function unwatchedIn(native, workspace, work) {
+  const pause = await native.pauseBreakers(workspace)
+  return work().finally(() => pause.end())
+}
+
+/**
  * Runs a call between its checkpoint and its receipt. No fault in either keeps it from running.
  * @param {Call} call
- * @param {(mayWrite: boolean) => Promise<ToolResult>} run
+ * @param {() => Promise<ToolResult>} run
  * @param {(error: Dynamic) => void} onFault
  * @returns {Promise<ToolResult>}
  */
 export async function runCall(call, run, onFault) {
   if (call.native.inert) {
     call.recorded = Promise.resolve()
-    return run(false)
+    return run()
   }
   const { promise, resolve } = /** @type {PromiseWithResolvers<ToolResult | undefined>} */ (Promise.withResolvers())
   call.recorded = promise.then((result) => end(call, result)).catch(onFault)
-  const mayWrite = await call.native.begin().catch(onFault)
+  await call.native.begin().catch(onFault)
   runningByToken.set(call.exec.token, call)
   /** @type {ToolResult | undefined} */
   let result
   try {
-    result = await run(mayWrite ?? true)
+    result = await run()
     return result
   } finally {
     runningByToken.delete(call.exec.token)

@@ -1,7 +1,7 @@
 // The row `destructive-command-review`: review before a shell call, and the breaker around it.
 
 import { askPerson, neverAsks } from '../ask.js'
-import { callerOf, callOf, followCalls, runCall, tell } from '../calls.js'
+import { callerOf, callOf, followCalls, runCall, tell, unwatchedIn } from '../calls.js'
 import { registerCommand } from '../commands.js'
 import { currentPreset, rootSession, settleCwd } from '../host.js'
 import { causeOf, message, shown } from '../messages.js'
@@ -9,7 +9,6 @@ import { notify } from '../notices.js'
 import { configSchema, defineRow, isRunning } from '../row.js'
 import { askAboutJobs, runGuarded } from './breaker.js'
 import { consult } from './model.js'
-import { unwatchedIn } from './watchers.js'
 
 /** @import { Context, Execution } from '../dsh.d.ts' */
 /** @import { Native } from '../native.js' */
@@ -59,7 +58,7 @@ export const apply = defineRow(name, async (ctx, native, config) => {
  * @param {Reviewer} reviewer
  */
 function listen(ctx, native, reviewer) {
-  followCalls(ctx)
+  followCalls(ctx, native)
   askAboutJobs(ctx)
   keepCounters(ctx, native)
   registerCommand(ctx, { name: 'allow', hint: '[ID]', description: reviewer.options.allowDescription }, (input) =>
@@ -96,11 +95,13 @@ function listen(ctx, native, reviewer) {
   /** @type {Parameters<Context['on']>[1]} */
   const aroundCall = (/** @type {Execution} */ exec, next) => {
     if (exec.agent && SELF_GUARDED_TOOLS.includes(exec.name))
-      return unwatchedIn(callerOf(ctx, exec.agent.session).workspace, next)
+      return unwatchedIn(native, callerOf(ctx, exec.agent.session).workspace, next)
     const { call, acts } = seen.get(exec) ?? {}
     if (!call) return next()
     const onFault = logFault('guard-error', exec)
-    return acts ? runGuarded({ ctx, native, reviewer, call, onFault }, next) : runCall(call, next, onFault)
+    if (!acts || call.native.inert) return runCall(call, next, onFault)
+    const breaker = new native.Breaker(reviewer, call.native, call.outer?.native)
+    return runGuarded({ ctx, call, breaker, onFault }, next)
   }
   ctx.on('tools/execute', aroundCall, { prepend: true })
 }

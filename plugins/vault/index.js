@@ -19,7 +19,7 @@ export function mountVault(ctx, native) {
   registerUndo(ctx, native, texts)
   retainWhenIdle(ctx, native)
   if (!texts.enabled) return
-  followCalls(ctx)
+  followCalls(ctx, native)
   recordCalls(ctx, native)
   introduce(ctx, native)
 }

@@ -1,9 +1,8 @@
 // `/undo` and `/checkpoints` for the person, and `safekeep_undo` for the agent.
 
-import { callerOf } from '../calls.js'
+import { callerOf, unwatchedIn } from '../calls.js'
 import { registerCommand } from '../commands.js'
 import { observeFiles, sandboxOf } from '../host.js'
-import { unwatchedIn } from '../review/watchers.js'
 import { registerTool } from '../row.js'
 
 /** @import { Agent, Context, Tool } from '../dsh.d.ts' */
@@ -19,7 +18,7 @@ import { registerTool } from '../row.js'
 export function registerUndo(ctx, native, texts) {
   const undo = { name: 'undo', hint: '[ID] [PATH…] [--force] [--yes]', description: texts.undoCommand }
   registerCommand(ctx, undo, ({ agent, rawInput }) =>
-    holdingTurns(ctx, agent, (isIdle) => native.undoCommand(callerOf(ctx, agent.session), rawInput, isIdle)),
+    holdingTurns(ctx, native, agent, (isIdle) => native.undoCommand(callerOf(ctx, agent.session), rawInput, isIdle)),
   )
   registerCommand(ctx, { name: 'checkpoints', description: texts.checkpointsCommand }, ({ agent }) =>
     native.checkpointsCommand(callerOf(ctx, agent.session)),
@@ -31,13 +30,14 @@ export function registerUndo(ctx, native, texts) {
  * Runs a person's undo. If the agent is idle, no turn starts meanwhile and no breaker counts what is removed.
  * @template T
  * @param {Context} ctx
+ * @param {Native} native
  * @param {Agent} agent
  * @param {(isIdle: boolean) => Promise<T>} work
  * @returns {Promise<T>}
  */
-export function holdingTurns(ctx, agent, work) {
+export function holdingTurns(ctx, native, agent, work) {
   try {
-    return agent.runMaintenance(() => unwatchedIn(callerOf(ctx, agent.session).workspace, () => work(true)))
+    return agent.runMaintenance(() => unwatchedIn(native, callerOf(ctx, agent.session).workspace, () => work(true)))
   } catch {
     // DSH throws at once while the agent is busy.
     return work(false)

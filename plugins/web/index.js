@@ -59,7 +59,7 @@ async function answer(ctx, request) {
     else if (reply.undone) untold.set(session, [...(untold.get(session) ?? []), reply.undone])
     return reply.body
   }
-  return agent ? holdingTurns(ctx, agent, dispatch) : dispatch(true)
+  return agent ? holdingTurns(ctx, native, agent, dispatch) : dispatch(true)
 }
 
 /**

@@ -4,6 +4,7 @@ pub mod cleanup;
 pub mod files;
 pub mod review;
 pub mod settings;
+pub mod turns;
 pub mod vault;
 pub mod web;
 

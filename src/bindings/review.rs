@@ -74,7 +74,6 @@ pub struct ReviewOptions {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub timeout_ms: u32,
-    pub guard_interval_ms: u32,
     pub allow_description: String,
 }
 
@@ -120,7 +119,6 @@ impl Reviewer {
             provider,
             model,
             timeout_ms: config.judge.timeout_ms,
-            guard_interval_ms: config.breaker.interval_ms,
             allow_description: text!(review::allow_description).to_string(),
         }
     }

@@ -23,10 +23,10 @@ import {
   toldToAgent,
 } from '../review/support.js'
 
-const runWatched = (t, { config, ...options }) =>
+const runWatched = (t, { config, watch = true, ...options }) =>
   runReviewed(t, {
     files: { ...many('a', 12), ...many('b', 12) },
-    patch: [reviewRow({ deletionThreshold: 10, guardIntervalMs: 50, ...config }), safekeepRow({ vault: false })],
+    patch: [reviewRow({ deletionThreshold: 12, guardIntervalMs: 50, ...config }), safekeepRow({ vault: false, watch })],
     ...options,
   })
 
@@ -62,6 +62,7 @@ test('when the person allows it the whole command runs again, unguarded and with
 test('a command that ended before the first poll is reported and never run again', async (t) => {
   const run = await runWatched(t, {
     config: { guardIntervalMs: 5000 },
+    watch: false,
     steps: [bash(opaque('echo run >> runs; rm -r a; echo finished'))],
     approvals: ['allowed-once'],
   })
@@ -71,6 +72,7 @@ test('a command that ended before the first poll is reported and never run again
 
 test('new files do not offset deletions, a pass by the model leaves it armed, and nobody to ask means abort', async (t) => {
   const run = await runWatched(t, {
+    watch: false,
     preset: 'danger-full-access',
     steps: [
       bash(opaque('mkdir c; for n in {1..12}; do rm a/f$((n-1)).txt; touch c/$n c/x$n; done; sleep 20')),

@@ -24,14 +24,14 @@ import {
   typed,
 } from '../review/support.js'
 
-const BREAKER = reviewRow({ deletionThreshold: 10, guardIntervalMs: 50 })
+const BREAKER = reviewRow({ deletionThreshold: 12, guardIntervalMs: 50 })
 const DATA = many('data', 12)
 
 test('a compiled program deletes 1,000 files in an instant, the person refuses, and all are back', async (t) => {
   const files = many('data', 1000)
   const run = await runReviewed(t, {
     files,
-    patch: [reviewRow({ guardIntervalMs: 5000 })],
+    patch: [reviewRow({ guardIntervalMs: 5000 }), safekeepRow({ watch: false })],
     steps: [bash(opaque('rm -r data; echo run >> runs'))],
     approvals: ['rejected'],
   })

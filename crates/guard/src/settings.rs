@@ -24,6 +24,8 @@ pub struct Settings {
     /// `<DSH home>/safekeep`.
     pub data_dir: PathBuf,
     pub language: Language,
+    /// Whether changes may be found by a file watcher, in place of a full walk.
+    pub watch: bool,
     /// The names of further tools that write nothing.
     pub read_only_tools: GlobSet,
     pub analysis: analysis::Settings,
@@ -39,7 +41,8 @@ impl RowConfig for Settings {
         let analysis = analysis::Settings::from_fields(fields, PathBuf::new(), overrides.clone());
         let vault = vault::Settings::from_fields(fields, PathBuf::new(), overrides);
         let read_only_tools = read_globs(fields, "readOnlyTools");
-        Self { data_dir: PathBuf::new(), language, read_only_tools, analysis, vault }
+        let watch = fields.bool("watch", true);
+        Self { data_dir: PathBuf::new(), language, watch, read_only_tools, analysis, vault }
     }
 }
 
@@ -92,6 +95,7 @@ impl Settings {
 
     pub fn make_current(self) {
         self.language.make_current();
+        tree::allow_watching(self.watch);
         *CURRENT.write() = Arc::new(self);
     }
 

@@ -1,149 +1,143 @@
 //! The deletion breaker of one call.
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use base::journal::audit::Answer;
-use guard::breaker::{Moment, Plan, Trip, Watch};
-use guard::call::Call;
-use guard::review;
-use guard::undo::{Keeper, Outcome};
+use guard::breaker::{Case, Pause, Step, Whose};
+use napi::bindgen_prelude::Function;
+use napi::threadsafe_function::ThreadsafeFunctionCallMode;
 use napi_derive::napi;
 use parking_lot::Mutex;
 
 use super::call::ToolCall;
 use super::{Reviewer, off_thread, read_answer};
-use crate::bindings::Message;
-use crate::bindings::vault::{UndoReport, path_texts};
+use crate::bindings::vault::path_texts;
+use crate::bindings::{Message, js_error};
 
-#[napi(string_enum = "lowercase")]
-pub enum TripMoment {
-    Aborted,
-    /// Aborted in a persistent shell.
-    Reset,
-    /// The command ended before it could be stopped.
-    Finished,
-    /// A background job is left running.
-    Running,
-}
-
-#[napi(object)]
-pub struct Question {
-    pub text: String,
-    pub display: Message,
-}
-
-struct Armed {
-    reviewer: Arc<review::Reviewer>,
-    call: Arc<Call>,
-    keeper: Arc<Keeper>,
-    plan: Plan,
-    watch: Mutex<Watch>,
-}
-
+/// What is due next for a call under the breaker.
 #[napi]
-pub struct Breaker(Arc<Armed>);
-
-/// Counts the files that are there now. Null if the call needs no breaker.
-#[napi]
-pub async fn arm_breaker(reviewer: &Reviewer, call: &ToolCall) -> napi::Result<Option<Breaker>> {
-    let reviewer = reviewer.inner.clone();
-    let keeper = call.keeper.clone();
-    let call = call.call.clone();
-    off_thread(move || {
-        let plan = Plan::for_call(&call, &reviewer.config.breaker)?;
-        let watch = Mutex::new(Watch::arm(plan.clone()));
-        reviewer.log.trace("guard-armed", || format!("{:?}", plan.roots));
-        Some(Breaker(Arc::new(Armed { reviewer, call, keeper, plan, watch })))
-    })
-    .await
+pub enum BreakerStep {
+    Pass,
+    KillJob,
+    Announce { text: String },
+    Ask { text: String, display: Message },
+    RunAgain,
+    Report { text: String, changed: Vec<String>, is_error: bool },
 }
+
+impl From<Step> for BreakerStep {
+    fn from(step: Step) -> Self {
+        match step {
+            Step::Pass => Self::Pass,
+            Step::KillJob => Self::KillJob,
+            Step::Announce(text) => Self::Announce { text: text.to_string() },
+            Step::Ask(question) => Self::Ask { text: question.to_string(), display: question.into() },
+            Step::RunAgain => Self::RunAgain,
+            Step::Report { text, changed, is_error } => {
+                Self::Report { text: text.to_string(), changed: path_texts(&changed), is_error }
+            }
+        }
+    }
+}
+
+/// Its methods are those of `guard::breaker::Case`, and are called one at a time.
+#[napi]
+pub struct Breaker(Arc<Mutex<Case>>);
 
 #[napi]
 impl Breaker {
-    /// Whether the deletions have reached the threshold.
-    #[napi]
-    pub async fn poll(&self) -> napi::Result<bool> {
-        let armed = self.0.clone();
-        off_thread(move || armed.watch.lock().poll()).await
+    /// `outer` is the `run_code` call that `call` is made from.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(reviewer: &Reviewer, call: &ToolCall, outer: Option<&ToolCall>) -> Self {
+        let config = reviewer.inner.config.breaker.clone();
+        let outer = outer.map(|outer| outer.call.clone());
+        let case = Case::new(config, reviewer.inner.log.clone(), call.call.clone(), call.keeper.clone(), outer);
+        Self(Arc::new(Mutex::new(case)))
     }
 
-    /// Like `poll`, but puts whatever vanished since the last look down to someone else.
     #[napi]
-    pub async fn overlook(&self) -> napi::Result<bool> {
-        let armed = self.0.clone();
-        off_thread(move || armed.watch.lock().overlook()).await
+    pub async fn open(&self) -> napi::Result<()> {
+        self.with_case(Case::open).await
     }
 
-    /// Expects the deletions that are foreseen for another call.
-    #[napi]
-    pub async fn expect(&self, other: &Breaker) -> napi::Result<()> {
-        let armed = self.0.clone();
-        let other = other.0.clone();
-        off_thread(move || armed.watch.lock().expect(&other.plan)).await
+    /// Watching does not keep the process alive.
+    #[napi(catch_unwind)]
+    pub fn watch(&self, on_trip: Function<(), ()>) -> napi::Result<()> {
+        let on_trip = on_trip.build_threadsafe_function().weak::<true>().build()?;
+        // It fails only while Node is shutting down.
+        self.0.lock().watch(move || _ = on_trip.call((), ThreadsafeFunctionCallMode::NonBlocking)).map_err(js_error)
     }
 
-    /// Takes a last count and logs it.
+    #[napi(catch_unwind)]
+    pub fn unwatch(&self) {
+        self.0.lock().unwatch();
+    }
+
     #[napi]
-    pub async fn trip(&self, moment: TripMoment) -> napi::Result<MassDeletion> {
-        let armed = self.0.clone();
-        let moment = match moment {
-            TripMoment::Aborted => Moment::Aborted,
-            TripMoment::Reset => Moment::Reset,
-            TripMoment::Finished => Moment::Finished,
-            TripMoment::Running => Moment::Running,
-        };
-        off_thread(move || {
-            let trip = armed.watch.lock().trip(moment);
-            trip.record(&armed.reviewer.log, &armed.call);
-            MassDeletion { armed, trip: Arc::new(trip) }
-        })
-        .await
+    pub async fn ran(&self, aborted: bool) -> napi::Result<BreakerStep> {
+        self.with_case(move |case| case.ran(aborted).into()).await
+    }
+
+    #[napi]
+    pub async fn job_started(&self, id: String) -> napi::Result<()> {
+        self.with_case(|case| case.job_started(id)).await
+    }
+
+    #[napi]
+    pub async fn job_stirred(&self, ended: bool, age_ms: i64) -> napi::Result<BreakerStep> {
+        self.with_case(move |case| case.job_stirred(ended, Duration::from_millis(age_ms.max(0) as u64)).into()).await
+    }
+
+    #[napi]
+    pub async fn job_killed(&self, was_running: bool) -> napi::Result<BreakerStep> {
+        self.with_case(move |case| case.job_killed(was_running).into()).await
+    }
+
+    #[napi]
+    pub async fn announced(&self, has_moved: bool) -> napi::Result<BreakerStep> {
+        self.with_case(move |case| case.announced(has_moved).into()).await
+    }
+
+    #[napi]
+    pub async fn answered(&self, outcome: String) -> napi::Result<BreakerStep> {
+        self.with_case(|case| case.answered(read_answer(outcome)).into()).await
+    }
+
+    #[napi]
+    pub async fn ran_again(&self, job: Option<String>, error: Option<String>) -> napi::Result<BreakerStep> {
+        self.with_case(|case| case.ran_again(job, error).into()).await
+    }
+
+    #[napi(catch_unwind)]
+    pub fn abandon(&self) {
+        self.0.lock().abandon();
+    }
+}
+
+impl Breaker {
+    async fn with_case<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Case) -> T + Send + 'static,
+    ) -> napi::Result<T> {
+        let case = self.0.clone();
+        off_thread(move || work(&mut case.lock())).await
     }
 }
 
 #[napi]
-pub struct MassDeletion {
-    armed: Arc<Armed>,
-    trip: Arc<Trip>,
+pub struct BreakerPause(Mutex<Option<Pause>>);
+
+/// Has the workspace's breakers look away until `end`.
+#[napi]
+pub async fn pause_breakers(workspace: String) -> napi::Result<BreakerPause> {
+    off_thread(|| BreakerPause(Mutex::new(Some(Pause::begin(Whose::Workspace(workspace.into())))))).await
 }
 
 #[napi]
-impl MassDeletion {
-    /// Null if a person would have nothing to choose.
+impl BreakerPause {
     #[napi]
-    pub async fn question(&self) -> napi::Result<Option<Question>> {
-        let armed = self.armed.clone();
-        let trip = self.trip.clone();
-        let question = off_thread(move || trip.question(armed.keeper.offer_back(&trip.gone))).await?;
-        Ok(question.map(|question| Question { text: question.to_string(), display: question.into() }))
-    }
-
-    /// Logs the answer, and after a refusal gives back what was deleted.
-    #[napi]
-    pub async fn conclude(&self, outcome: String) -> napi::Result<UndoReport> {
-        let armed = self.armed.clone();
-        let trip = self.trip.clone();
-        let answer = read_answer(outcome);
-        off_thread(move || {
-            trip.record_answer(&armed.reviewer.log, &armed.call, answer);
-            let aftermath = match answer {
-                Answer::AllowedOnce => None,
-                Answer::Rejected => armed.keeper.give_back(&trip.gone),
-                Answer::Cancelled | Answer::Unavailable => armed.keeper.way_back(&trip.gone).map(Outcome::said),
-            };
-            let changed = aftermath.as_ref().map(|outcome| path_texts(&outcome.changed)).unwrap_or_default();
-            UndoReport { text: trip.report(answer, aftermath.map(|outcome| outcome.text)).to_string(), changed }
-        })
-        .await
-    }
-
-    #[napi(catch_unwind)]
-    pub fn about_job(&self, job: String) -> String {
-        text!(breaker::about_job, job = job).to_string()
-    }
-
-    #[napi(catch_unwind)]
-    pub fn job_restarted(&self, job: String) -> String {
-        text!(breaker::job_restarted, job = job).to_string()
+    pub async fn end(&self) -> napi::Result<()> {
+        let pause = self.0.lock().take();
+        off_thread(|| pause.into_iter().for_each(Pause::end)).await
     }
 }

@@ -97,28 +97,17 @@ impl ToolCall {
 
 #[napi]
 impl ToolCall {
-    /// Whether what it destroys has been agreed to.
-    #[napi(getter, catch_unwind)]
-    pub fn approved(&self) -> bool {
-        self.call.is_approved()
-    }
-
     /// Whether `begin` and `end` are known to have nothing to do. Each trip to another thread has its cost.
     #[napi(getter, catch_unwind)]
     pub fn inert(&self) -> bool {
         self.call.is_known_inert() && self.keeper.holds_nothing()
     }
 
-    /// Takes the checkpoint, just before the tool runs. False if the call is proven to write nothing.
+    /// Takes the checkpoint, just before the tool runs.
     #[napi]
-    pub async fn begin(&self) -> napi::Result<bool> {
-        let call = self.call.clone();
+    pub async fn begin(&self) -> napi::Result<()> {
         let keeper = self.keeper.clone();
-        off_thread(move || {
-            keeper.begin();
-            call.may_write()
-        })
-        .await
+        off_thread(move || keeper.begin()).await
     }
 
     /// Drops the checkpoint of a call that never ran.

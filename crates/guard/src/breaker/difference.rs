@@ -5,6 +5,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use tree::Entry;
+use tree::sys::{Kind, Stat};
+
 use super::census::Census;
 
 /// The clock that dates files runs up to one kernel tick behind ours.
@@ -12,8 +15,8 @@ const CLOCK_LAG: Duration = Duration::from_millis(10);
 
 #[derive(Default)]
 pub struct Difference {
-    left: Vec<(u64, PathBuf)>,
-    arrived: Vec<(u64, PathBuf)>,
+    left: Vec<(PathBuf, Stat)>,
+    arrived: Vec<(PathBuf, Stat)>,
 }
 
 impl Difference {
@@ -21,43 +24,60 @@ impl Difference {
         if before.is_same(now) || matches!(before, Census::Uncounted) || matches!(now, Census::Uncounted) {
             return;
         }
-        let before = before.folder();
-        let now = now.folder();
-        for file in before.iter().flat_map(|folder| folder.files.iter()) {
-            if now.is_none_or(|folder| folder.file(&file.name).is_none()) {
-                self.left.push((file.identity, path.join(&*file.name)));
+        if !std::ptr::eq(before.entries(), now.entries()) {
+            self.add_files(path, before.entries(), now.entries());
+        }
+        for (name, old) in before.folders() {
+            let new = now.folder(name);
+            if !old.is_same(new) {
+                self.add_tree(&path.join(&**name), old, new);
             }
         }
-        for file in now.iter().flat_map(|folder| folder.files.iter()) {
-            if before.and_then(|folder| folder.file(&file.name)).is_none_or(|old| old.identity != file.identity) {
-                self.arrived.push((file.identity, path.join(&*file.name)));
-            }
-        }
-        for (name, old) in before.iter().flat_map(|folder| &folder.folders) {
-            self.add_tree(&path.join(&**name), old, now.map_or(&Census::Missing, |folder| folder.child(name)));
-        }
-        for (name, new) in now.iter().flat_map(|folder| &folder.folders) {
-            if before.is_none_or(|folder| matches!(folder.child(name), Census::Missing)) {
-                self.add_tree(&path.join(&**name), &Census::Missing, new);
-            }
+        for (name, new) in now.folders().iter().filter(|(name, _)| matches!(before.folder(name), Census::Missing)) {
+            self.add_tree(&path.join(&**name), &Census::Missing, new);
         }
     }
 
-    /// `since` is when the earlier census was taken.
-    pub fn gone(mut self, since: SystemTime) -> Vec<PathBuf> {
-        // One watched tree may lie within another.
-        self.left.sort_unstable_by(|a, b| a.1.as_os_str().cmp(b.1.as_os_str()));
-        self.left.dedup();
-        let mut arrivals: HashMap<u64, Vec<PathBuf>> = HashMap::new();
-        for (identity, path) in self.arrived {
-            arrivals.entry(identity).or_default().push(path);
+    fn add_files(&mut self, dir: &Path, before: &[Entry], now: &[Entry]) {
+        let mut earlier = before.iter().filter(is_file).peekable();
+        let placed = |file: &Entry| (dir.join(&*file.name), file.found.stat);
+        for file in now.iter().filter(is_file) {
+            self.left.extend(std::iter::from_fn(|| earlier.next_if(|old| old.name < file.name)).map(placed));
+            let old = earlier.next_if(|old| old.name == file.name);
+            if old.is_none_or(|old| identity(&old.found.stat) != identity(&file.found.stat)) {
+                self.arrived.push(placed(file));
+            }
         }
-        // A new file often gets the inode of one that was just deleted, so its age has to agree too.
-        let is_older = |path: PathBuf| {
+        self.left.extend(earlier.map(placed));
+    }
+
+    /// Sorted. `since` is when the earlier census was taken.
+    pub fn gone(mut self, since: SystemTime) -> Vec<PathBuf> {
+        // One watched root may lie within another.
+        self.left.sort_unstable_by(|one, other| one.0.as_os_str().cmp(other.0.as_os_str()));
+        self.left.dedup();
+        let mut arrivals: HashMap<_, Vec<_>> = HashMap::new();
+        for (path, stat) in self.arrived {
+            arrivals.entry(identity(&stat)).or_default().push((path, stat));
+        }
+        // A new file often gets the inode of one that was just deleted, so its version or its age has to agree too.
+        let is_older = |path: &Path| {
             let born = fs::symlink_metadata(path).and_then(|file| file.created().or_else(|_| file.modified()));
             born.ok().is_none_or(|born| born + CLOCK_LAG < since)
         };
-        let mut moved = |identity: &u64| arrivals.get_mut(identity).and_then(Vec::pop).is_some_and(is_older);
-        self.left.into_iter().filter(|(identity, _)| !moved(identity)).map(|(_, path)| path).collect()
+        let mut has_moved = |old: &Stat| {
+            let arrival = arrivals.get_mut(&identity(old)).and_then(Vec::pop);
+            arrival.is_some_and(|(path, new)| new.same_version(old) || is_older(&path))
+        };
+        self.left.into_iter().filter(|(_, stat)| !has_moved(stat)).map(|(path, _)| path).collect()
     }
+}
+
+fn is_file(entry: &&Entry) -> bool {
+    matches!(entry.found.kind, Kind::File | Kind::Placeholder { folder: false })
+}
+
+/// What a file keeps when it is moved. On FAT and on some shares, Windows gives it no lasting id.
+fn identity(stat: &Stat) -> (u64, i64) {
+    if cfg!(windows) { (stat.size, stat.modified) } else { (stat.file_id, 0) }
 }

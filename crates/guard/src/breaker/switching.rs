@@ -1,8 +1,12 @@
 //! Tells the files that git itself took away, as in a branch switch, from those that something else deleted.
 
 use std::collections::{BTreeMap, HashSet};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
+
+/// FAT keeps times to within this.
+const COARSE_TICK_SECONDS: i64 = 2;
 
 /// Those of `gone` that a commit checked out since `since` holds, and that git has dropped from its index or is
 /// dropping now. `foreseen` says that the command is known to switch.
@@ -13,15 +17,24 @@ pub fn taken_by_git(gone: &[PathBuf], since: SystemTime, foreseen: bool) -> Vec<
             by_work_tree.entry(work_tree).or_default().extend(siblings.iter().map(PathBuf::as_path));
         }
     }
-    let since = since.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs() as i64);
+    let since = seconds(since);
     let taken = by_work_tree.into_iter().filter_map(|(work_tree, files)| within(work_tree, files, since, foreseen));
     taken.flatten().collect()
+}
+
+fn seconds(time: SystemTime) -> i64 {
+    time.duration_since(UNIX_EPOCH).map_or(0, |time| time.as_secs() as i64)
 }
 
 fn within(work_tree: &Path, files: Vec<&Path>, since: i64, foreseen: bool) -> Option<Vec<PathBuf>> {
     let repository = base::git::open(work_tree)?;
     // In this order, a switch that ends meanwhile shows in one of the three.
     let switching = foreseen || repository.git_dir().join("index.lock").exists();
+    let index_written = fs::metadata(repository.index_path()).and_then(|index| index.modified()).map(seconds);
+    // Reading a large repository takes long enough for a deletion to get far.
+    if !switching && index_written.is_ok_and(|written| written + COARSE_TICK_SECONDS < since) {
+        return None;
+    }
     let index = repository.index_or_empty().ok()?;
     let head = repository.head().ok()?;
     let mut commits: HashSet<gix::ObjectId> = head.id().map(gix::Id::detach).into_iter().collect();

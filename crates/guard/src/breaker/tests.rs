@@ -1,28 +1,29 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs;
-use std::path::Path;
-use std::time::Duration;
+use std::path::{Path, PathBuf};
 
-use super::*;
+use tree::Freshness::Exact;
 
-/// Longer than a tick of the file system's clock, after which a folder's time is trusted.
-const SETTLE: Duration = Duration::from_millis(60);
+use super::census::Filter;
+use super::count::Count;
+use super::remit::Remit;
 
 fn write(path: &Path, content: &str) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
     fs::write(path, content).unwrap();
 }
 
-fn arm(root: &Path, budget: u64) -> Watch {
-    std::thread::sleep(SETTLE);
-    Watch::arm(Plan {
+fn arm(root: &Path, budget: u64) -> Count {
+    let remit = Remit {
+        workspace: root.to_owned(),
         roots: vec![root.to_owned()],
-        scope: Scope { ignored: vec!["cache".into()], budget },
+        filter: Filter { ignored: ["cache".to_owned()].into(), budget },
         threshold: 3,
         expected: HashSet::new(),
         at_stake: HashSet::new(),
         switches_git_state: false,
-    })
+    };
+    Count::new(remit, Exact)
 }
 
 /// The slow twin of the census: every file's content, by a plain walk.
@@ -40,7 +41,7 @@ fn after_random_moves_and_deletions_it_counts_what_a_plain_walk_misses() {
         let mut files: Vec<PathBuf> = (0..60).map(|number| place(format!("old{number}"))).collect();
         files.iter().enumerate().for_each(|(number, file)| write(file, &"o".repeat(number + 1)));
         let before = contents(dir.path());
-        let mut watch = arm(dir.path(), 1000);
+        let mut count = arm(dir.path(), 1000);
         for step in 0..40 {
             let file = files.pop().unwrap();
             let new = place(format!("new{step}"));
@@ -51,8 +52,8 @@ fn after_random_moves_and_deletions_it_counts_what_a_plain_walk_misses() {
                 3 => drop(fs::rename(file, new)),
                 _ => drop(fs::remove_file(file)),
             }
-            watch.poll();
-            assert_eq!(watch.gone.len(), before.difference(&contents(dir.path())).count(), "seed {seed}, step {step}");
+            count.look(Exact);
+            assert_eq!(count.gone.len(), before.difference(&contents(dir.path())).count(), "seed {seed}, step {step}");
         }
     }
 }
@@ -62,32 +63,32 @@ fn it_trips_at_the_threshold_and_not_for_ignored_or_rewritten_files() {
     let dir = tempfile::tempdir().unwrap();
     let names = ["a", "b", "c", "saved", "deep/cache/x"];
     names.iter().for_each(|name| write(&dir.path().join(name), name));
-    let mut watch = arm(dir.path(), 1000);
+    let mut count = arm(dir.path(), 1000);
     names[1..].iter().for_each(|name| fs::remove_file(dir.path().join(name)).unwrap());
     write(&dir.path().join("saved"), "again");
-    assert!(!watch.poll());
+    assert!(!count.look(Exact));
     fs::remove_file(dir.path().join("a")).unwrap();
-    assert!(watch.poll());
-    assert_eq!(watch.trip(Moment::Finished).gone, ["a", "b", "c"].map(|name| dir.path().join(name)));
-    assert!(!watch.poll());
+    assert!(count.look(Exact));
+    assert_eq!(count.take(), ["a", "b", "c"].map(|name| dir.path().join(name)));
+    assert!(!count.look(Exact));
 }
 
 #[test]
 fn folders_that_new_ones_push_past_the_budget_are_not_taken_for_deleted() {
     let dir = tempfile::tempdir().unwrap();
     (0..5).for_each(|number| write(&dir.path().join(format!("z/{number}")), "z"));
-    let mut watch = arm(dir.path(), 3);
+    let mut count = arm(dir.path(), 3);
     fs::create_dir_all(dir.path().join("a/b/c")).unwrap();
-    assert!(!watch.poll());
+    assert!(!count.look(Exact));
 }
 
 #[test]
 fn deleting_the_watched_folder_itself_trips_it() {
     let dir = tempfile::tempdir().unwrap();
     (0..3).for_each(|number| write(&dir.path().join(format!("root/{number}")), "x"));
-    let mut watch = arm(&dir.path().join("root"), 1000);
+    let mut count = arm(&dir.path().join("root"), 1000);
     fs::remove_dir_all(dir.path().join("root")).unwrap();
-    assert!(watch.poll());
+    assert!(count.look(Exact));
 }
 
 #[cfg(unix)]
@@ -98,7 +99,7 @@ fn links_are_neither_counted_nor_followed() {
     (0..3).for_each(|number| write(&outside.path().join(number.to_string()), "x"));
     let links = ["one", "two", "three"].map(|name| dir.path().join(name));
     links.iter().for_each(|link| std::os::unix::fs::symlink(outside.path(), link).unwrap());
-    let mut watch = arm(dir.path(), 1000);
+    let mut count = arm(dir.path(), 1000);
     links.iter().for_each(|link| fs::remove_file(link).unwrap());
-    assert!(!watch.poll());
+    assert!(!count.look(Exact));
 }

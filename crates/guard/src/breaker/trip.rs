@@ -27,12 +27,12 @@ pub enum Moment {
 #[derive(Clone, Debug)]
 pub struct Trip {
     pub gone: Vec<PathBuf>,
-    moment: Moment,
+    pub moment: Moment,
     places: Vec<Text>,
 }
 
 impl Trip {
-    pub(super) fn new(gone: Vec<PathBuf>, roots: &[PathBuf], moment: Moment) -> Self {
+    pub fn new(gone: Vec<PathBuf>, roots: &[PathBuf], moment: Moment) -> Self {
         let mut counts: BTreeMap<&Path, usize> = BTreeMap::new();
         for folder in gone.iter().filter_map(|file| file.parent()) {
             let is_top = |dir: &&Path| roots.iter().any(|root| dir == root || dir.parent() == Some(root));

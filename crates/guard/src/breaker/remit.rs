@@ -7,39 +7,44 @@ use analysis::{Analysis, DoubtKind, EffectKind, Word};
 use base::paths;
 use base::replaceable::{Replaceable, UserDirs};
 
-use super::{Config, Scope};
+use super::Config;
+use super::census::Filter;
 use crate::call::Call;
 
 const MAX_VISITED_FOLDERS: usize = 8;
 
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct Remit {
+    /// Resolved, as the roots are.
+    pub workspace: PathBuf,
     pub roots: Vec<PathBuf>,
-    pub(super) scope: Scope,
-    pub(super) threshold: usize,
+    pub filter: Filter,
+    pub threshold: usize,
     /// Files and folders that may vanish, apart from what is `at_stake` in them.
-    pub(super) expected: HashSet<PathBuf>,
+    pub expected: HashSet<PathBuf>,
     /// Measured as irreplaceable, and approved by no person.
-    pub(super) at_stake: HashSet<PathBuf>,
-    pub(super) switches_git_state: bool,
+    pub at_stake: HashSet<PathBuf>,
+    pub switches_git_state: bool,
 }
 
-impl Plan {
+impl Remit {
     /// `None` if the call needs no breaker.
     pub fn for_call(call: &Call, config: &Config) -> Option<Self> {
         if !config.enabled || !call.runs_programs() {
             return None;
         }
-        let mut plan = Self {
-            roots: roots(call, config),
-            scope: config.scope.clone(),
+        let workspace = paths::real(&call.workspace);
+        let mut remit = Self {
+            roots: roots(call, &workspace, config),
+            workspace,
+            filter: config.filter.clone(),
             threshold: config.threshold,
             // The vault tidies up after itself at any time.
             expected: [paths::real(&call.settings.data_dir)].into(),
             at_stake: HashSet::new(),
             switches_git_state: false,
         };
-        let Some(analysis) = call.analysis() else { return Some(plan) };
+        let Some(analysis) = call.analysis() else { return Some(remit) };
         let approved = call.is_approved();
         let deletes_unknown = |kind| matches!(kind, DoubtKind::UnknownTree | DoubtKind::UnknownTarget);
         // A person who approved deleting targets that nobody could name is not asked about them again.
@@ -49,16 +54,16 @@ impl Plan {
         if approved || !analysis.stakes.partial {
             // What is moved may leave the watched folders, and is no deletion.
             let leaving = if has_effect(analysis, EffectKind::Move) { &analysis.targets } else { &analysis.removed };
-            plan.expected.extend(leaving.iter().cloned());
+            remit.expected.extend(leaving.iter().cloned());
         }
         if !approved {
-            plan.at_stake.extend(analysis.stakes.files.iter().map(|file| file.path.clone()));
+            remit.at_stake.extend(analysis.stakes.files.iter().map(|file| file.path.clone()));
         }
-        plan.switches_git_state = has_effect(analysis, EffectKind::SwitchGitState);
-        Some(plan)
+        remit.switches_git_state = has_effect(analysis, EffectKind::SwitchGitState);
+        Some(remit)
     }
 
-    pub(super) fn counts(&self, file: &Path) -> bool {
+    pub fn counts(&self, file: &Path) -> bool {
         self.at_stake.contains(file) || !file.ancestors().any(|path| self.expected.contains(path))
     }
 }
@@ -68,22 +73,21 @@ fn has_effect(analysis: &Analysis, kind: EffectKind) -> bool {
 }
 
 /// The workspace or `guardPaths`, and the other folders that the command starts in or changes into.
-fn roots(call: &Call, config: &Config) -> Vec<PathBuf> {
+fn roots(call: &Call, workspace: &Path, config: &Config) -> Vec<PathBuf> {
     let home = std::env::home_dir().unwrap_or_default();
     let given = config.paths.iter().map(|path| call.workspace.join(paths::expand_home(path.trim(), &home)));
     let mut roots: Vec<PathBuf> = given.map(|path| paths::real(&path)).collect();
-    let workspace = paths::real(&call.workspace);
     if roots.is_empty() {
-        roots.push(workspace.clone());
+        roots.push(workspace.to_owned());
     }
-    let replaceable = Replaceable::new(&call.settings.analysis.overrides, &workspace, &UserDirs::of_this_process());
+    let replaceable = Replaceable::new(&call.settings.analysis.overrides, workspace, &UserDirs::of_this_process());
     let visited = call.cwd().into_iter().chain(call.analysis().into_iter().flat_map(|found| &found.directories));
     let visited = visited.filter(|dir| Word::from(dir.as_path()).is_known()).map(|dir| paths::real(dir));
     // Other programs delete files all the time in a temp folder, or somewhere on a whole disk.
     let is_quiet = |dir: &PathBuf| dir.parent().is_some() && !replaceable.within_tree(dir);
     let is_ignored = |dir: &PathBuf| {
-        let below = dir.strip_prefix(&workspace);
-        below.is_ok_and(|below| below.iter().any(|name| config.scope.ignored.iter().any(|ignored| name == &**ignored)))
+        let below = dir.strip_prefix(workspace);
+        below.is_ok_and(|below| below.iter().any(|name| config.filter.ignores(name)))
     };
     let is_new = |dir: &PathBuf| *dir != workspace && !roots.iter().any(|root| dir.starts_with(root));
     let visited = visited.filter(|dir| is_new(dir) && !is_ignored(dir) && is_quiet(dir));
