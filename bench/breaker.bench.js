@@ -1,74 +1,93 @@
-// A quiet poll of the breaker against counting files in Node, and what polling does to the event loop.
-// `node bench/breaker.bench.js [FILES]`
+// The breaker on events against the breaker that polls (`watch: false`): how far a deletion gets in the real DSH, and
+// what watching a quiet command costs. `node bench/breaker.bench.js [FILES]`
 
-import { readdirSync } from 'node:fs'
+import { copyFileSync, readdirSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { loadNative } from '../plugins/native.js'
-import { medianMs, quantile, report, scratchRoot, writeTree } from './measure.js'
+import { bash, runHost } from '../tests/driver/run-host.js'
+import { quantile, report, scratchRoot, writeTree } from './measure.js'
 
 const FILES = Number(process.argv[2] ?? 100_000)
-const ROUNDS = 21
-const PAUSE_MS = 20
+const DOOMED_FILES = FILES / 2
+const DELETIONS = 3
+const QUIET_MS = 5000
+/** A folder that changed a moment ago is read again, whatever its time says. */
+const SETTLE_MS = 200
 
-const root = scratchRoot()
-const workspace = join(root, 'workspace')
-writeTree(workspace, FILES)
-// A folder that changed a moment ago is read again, whatever its time says.
-await sleep(200)
+const scratch = scratchRoot()
+process.env.SAFEKEEP_INSTALLED = scratch
+await import('../tests/driver/install.js')
 
-const native = loadNative()
-native.useDataDir(join(root, 'dsh-home', 'safekeep'))
-const reviewer = new native.Reviewer({})
-const caller = { session: 'bench', rootSession: 'bench', workspace }
-const shellCall = (command) =>
-  reviewer.describe({ caller, hasVault: true, tool: 'bash', arguments: { command }, variables: {} })
-const arm = () => native.armBreaker(reviewer, shellCall('./program'))
+const countFiles = (dir) =>
+  readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile()).length
 
-function countInNode(dir = workspace) {
-  let count = 0
-  for (const entry of readdirSync(dir, { withFileTypes: true }))
-    count += entry.isDirectory() ? countInNode(join(dir, entry.name)) : Number(entry.isFile())
-  return count
+/** Under another name, `rm` is a program that the analysis cannot read. Nobody is there to ask, so it stays aborted. */
+async function filesGone(watch) {
+  const root = join(scratch, 'deletion')
+  const run = await runHost({
+    root,
+    preset: 'danger-full-access',
+    patch: [{ id: 'safekeep', config: { watch, vault: false } }],
+    prepare({ home, workspace }) {
+      copyFileSync('/bin/rm', join(home, 'tidy'))
+      writeTree(join(workspace, 'data'), DOOMED_FILES)
+    },
+    steps: [bash('~/tidy -rf data')],
+  })
+  if (run.exitCode !== 0 || !run.toolResults[0].text.includes('执行期熔断')) throw new Error(run.toolResults[0]?.text)
+  const gone = DOOMED_FILES - countFiles(run.workspace)
+  rmSync(root, { recursive: true })
+  return gone
 }
 
-/** The longest that a timer was kept waiting while `poll` ran again and again. */
-async function longestStallMs(poll) {
-  const delay = monitorEventLoopDelay({ resolution: 1 })
-  delay.enable()
-  for (let round = 0; round < ROUNDS; round += 1) {
-    await sleep(PAUSE_MS)
-    await poll()
-  }
-  delay.disable()
-  return delay.max / 1e6
+const gone = { watched: [], polled: [] }
+for (let round = 0; round < DELETIONS; round += 1) {
+  gone.watched.push(await filesGone(true))
+  gone.polled.push(await filesGone(false))
 }
-
-console.log(`${countInNode()} files`)
-const baseline = await medianMs(ROUNDS, countInNode)
-report('arming for the first time', { ours: await medianMs(1, arm), baseline })
-report('arming again', { ours: await medianMs(ROUNDS, arm), baseline })
-const breaker = await arm()
-// In turns, since a machine's speed drifts.
-const [polls, counts] = [[], []]
-for (let round = 0; round < ROUNDS; round += 1) {
-  polls.push(await medianMs(3, () => breaker.poll()))
-  counts.push(await medianMs(3, countInNode))
-}
-report('quiet poll', { ours: quantile(polls, 0.5), baseline: quantile(counts, 0.5), target: 'at most 0.1' })
-report('longest event-loop stall while polling', {
-  ours: await longestStallMs(() => breaker.poll()),
-  baseline: await longestStallMs(countInNode),
-  target: 'ours under 5 ms',
+report(`files gone of ${DOOMED_FILES} before rm -rf is stopped`, {
+  ours: quantile(gone.watched, 0.5),
+  baseline: quantile(gone.polled, 0.5),
+  unit: 'files',
+  target: '0.2',
 })
 
-console.log(`longest stall with no polling at all: ${(await longestStallMs(() => {})).toFixed(1)} ms`)
+// This part calls the addon from here, since an idle DSH's own garbage collector uses more time than is sought.
+const workspace = join(scratch, 'workspace')
+writeTree(workspace, FILES)
+await sleep(SETTLE_MS)
+const native = loadNative()
+native.useDataDir(join(scratch, 'data'))
+const reviewer = new native.Reviewer({})
+const caller = { session: 'bench', rootSession: 'bench', workspace }
 
-async function passReadOnly() {
-  const call = shellCall('ls -la && git status')
-  await reviewer.review(call, false, []).open()
-  await call.begin()
-  await call.end()
+async function watchQuietCommand(watch) {
+  native.applySettings({ watch })
+  const input = { caller, hasVault: false, tool: 'bash', arguments: { command: './program' }, variables: {} }
+  const breaker = new native.Breaker(reviewer, reviewer.describe(input))
+  await breaker.open()
+  breaker.watch(() => {})
+  await sleep(SETTLE_MS)
+  const before = process.cpuUsage()
+  await sleep(QUIET_MS)
+  const { user, system } = process.cpuUsage(before)
+
+  const delay = monitorEventLoopDelay({ resolution: 1 })
+  delay.enable()
+  await sleep(QUIET_MS / 2)
+  delay.disable()
+  breaker.unwatch()
+  await breaker.ran(false)
+  return { cpuMs: (user + system) / 1000, stallMs: delay.max / 1e6 }
 }
-report('all that a read-only call costs', { ours: await medianMs(201, passReadOnly), baseline })
+
+const polled = await watchQuietCommand(false)
+const watched = await watchQuietCommand(true)
+report(`CPU during ${QUIET_MS / 1000} s of a quiet command, ${FILES} files`, {
+  ours: watched.cpuMs,
+  baseline: polled.cpuMs,
+  target: '0.05',
+})
+report('longest event-loop stall meanwhile', { ours: watched.stallMs, baseline: polled.stallMs })
