@@ -6,11 +6,7 @@
 use std::fs;
 use std::sync::LazyLock;
 
-use analysis::Request;
-use analysis::analyse;
-use analysis::Settings;
-use analysis::shell::Process;
-use analysis::shell::Shell;
+use analysis::{Process, Request, Settings, Shell, analyse};
 use base::config::Fields;
 use base::replaceable::Overrides;
 use serde_json::json;

@@ -1,46 +1,21 @@
 //! From a command's text to a verdict. Nothing of the command is ever run.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use base::journal::Verdict;
 
-use crate::shell::{Process, Script, Shell};
+use crate::model::{Doubt, Effect, Process, Request, Script, Settings};
+use crate::programs::run_script;
+use crate::stakes;
 use crate::stakes::{Stakes, Wipe};
-use crate::world::{Doubt, Effect, Pass, World};
-use crate::{Settings, shell, stakes};
+use crate::world::{Pass, World};
 
 /// Syntax trees are as deep as a command list is long, and the model chooses that length.
 const STACK_BYTES: usize = 512 << 20;
 const CONCURRENT_ANALYSES: usize = 4;
 const MAX_LISTED: usize = 1000;
-
-/// Finds the byte ranges of a script that the user's allow patterns match.
-pub type AllowPatterns = dyn Fn(&str) -> Vec<Range<usize>> + Sync;
-
-/// Lists the vault's folders. It reads the disk, so it is called only for a command that clears a folder.
-pub type VaultFolders<'a> = dyn Fn() -> Vec<PathBuf> + Sync + 'a;
-
-pub struct Request<'a> {
-    pub command: &'a str,
-    pub shell: Shell,
-    /// The directory and variables that the command starts with.
-    pub process: Process,
-    pub workspace: PathBuf,
-    /// A simple command that overlaps a match is exempt, short of a wipe.
-    pub allowed: Option<&'a AllowPatterns>,
-    /// Removing one of these is a wipe.
-    pub vault_folders: &'a VaultFolders<'a>,
-}
-
-impl<'a> Request<'a> {
-    /// With no allow patterns and no vault.
-    pub fn new(command: &'a str, shell: Shell, process: Process, workspace: PathBuf) -> Self {
-        Self { command, shell, process, workspace, allowed: None, vault_folders: &Vec::new }
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Analysis {
@@ -94,7 +69,7 @@ pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 fn run(request: &Request, settings: &Settings, pass: Pass) -> Option<Analysis> {
     let mut world = World::new(request, settings, pass);
     let mut process = request.process.clone();
-    shell::run(&mut world, request.shell, &Script::new(request.command), &mut process);
+    run_script(&mut world, request.shell, &Script::new(request.command), &mut process);
     (!world.halted()).then(|| conclude(world, process))
 }
 

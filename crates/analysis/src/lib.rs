@@ -1,19 +1,22 @@
 //! Works out what a command would destroy, from its text and the disk. Nothing of the command is ever run.
+//!
+//! Each module uses only those before it: `model` is the vocabulary, `world` the disk under what the command has done
+//! so far, `stakes` what would really be lost, `shell` the three shells, and `programs` all that they start.
 
 #[macro_use]
 extern crate base;
 
 mod analysis;
-pub mod effects;
-mod settings;
-pub mod shell;
-pub mod stakes;
-pub mod world;
+mod model;
+mod programs;
+mod shell;
+mod stakes;
+mod world;
 
-pub use analysis::{Analysis, Request, analyse, analyse_removal, on_deep_stack};
+pub use analysis::{Analysis, analyse, analyse_removal, on_deep_stack};
 pub use base::journal::Verdict;
-pub use effects::rules::problems as rule_problems;
-pub use settings::Settings;
-pub use shell::{Process, Shell, Word};
-pub use stakes::{LossKind, Stakes, WipeKind};
-pub use world::{Doubt, DoubtKind, Effect, EffectKind};
+pub use model::{
+    Doubt, DoubtKind, Effect, EffectKind, LossKind, MAX_SCRIPT_BYTES, Process, Request, Settings, Shell, Word,
+};
+pub use programs::rule_problems;
+pub use stakes::{Stakes, WipeKind};

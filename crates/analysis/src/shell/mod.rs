@@ -3,57 +3,35 @@
 
 pub mod bash;
 pub mod cmd;
-mod invocation;
-pub mod pattern;
-pub mod powershell;
-mod process;
-mod word;
+mod powershell;
+pub mod test;
 
-pub use invocation::{Invocation, Outcome, Output, Status};
-pub use process::{Environment, Process};
-use serde::{Deserialize, Serialize};
-pub use word::{HOLE, Word};
+use crate::model::{Invocation, Outcome, Output, Process, Script, Shell};
+use crate::world::World;
 
-use crate::world::{Content, World};
+/// The programs that a shell starts. Some of them start a shell in turn.
+pub trait Programs {
+    /// Follows one program call.
+    fn run(&self, world: &mut World, call: &Invocation) -> Outcome;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
-#[serde(rename_all = "lowercase")]
-pub enum Shell {
-    Bash,
-    /// PowerShell 7.
-    Pwsh,
-    /// Windows PowerShell 5.1.
-    Powershell,
-    Cmd,
-}
+    /// Starts the program of `call` as Windows does, with the one `line` for its arguments.
+    fn start(&self, world: &mut World, call: &Invocation, line: &str) -> Outcome;
 
-impl Shell {
-    /// The shell that DSH gives an agent on this system.
-    pub const NATIVE: Self = if cfg!(windows) { Self::Pwsh } else { Self::Bash };
-}
-
-/// Text for a shell or an interpreter, with what it is started with.
-#[derive(Clone, Debug)]
-pub struct Script<'a> {
-    pub text: &'a str,
-    /// The file that the text came from, as it was named: `$0`.
-    pub file: Option<Word>,
-    pub args: &'a [Word],
-    pub stdin: Content,
-    pub output: Output,
-}
-
-impl<'a> Script<'a> {
-    pub fn new(text: &'a str) -> Self {
-        Self { text, file: None, args: &[], stdin: Content::default(), output: Output::Ignored }
-    }
+    /// What a pipeline's stage makes of its input, given what becomes of its own output.
+    fn input_use(&self, program: &str, output: Output) -> Output;
 }
 
 /// Follows `script`, and leaves in `process` the directory and variables that it ends with.
-pub fn run(world: &mut World, shell: Shell, script: &Script, process: &mut Process) -> Outcome {
+pub fn run(
+    world: &mut World,
+    programs: &dyn Programs,
+    shell: Shell,
+    script: &Script,
+    process: &mut Process,
+) -> Outcome {
     world.enter_script(script.text, |world| match shell {
-        Shell::Bash => bash::run(world, script, process),
-        Shell::Pwsh | Shell::Powershell => powershell::run(world, shell, script, process),
-        Shell::Cmd => cmd::run(world, script, process),
+        Shell::Bash => bash::run(world, programs, script, process, &[]),
+        Shell::Pwsh | Shell::Powershell => powershell::run(world, programs, shell, script, process),
+        Shell::Cmd => cmd::run(world, programs, script, process),
     })
 }

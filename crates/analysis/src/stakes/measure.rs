@@ -5,7 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{FileStake, Group, Replaceable, Stakes, Standing, Wipe, git, wipe};
-use crate::world::{DoubtKind, Kind, Node, Span, Survivors, World};
+use crate::model::{DoubtKind, Node};
+use crate::world::{Kind, Span, Survivors, World};
 
 /// Originals that would be gone, before git is asked about them.
 #[derive(Default)]

@@ -1,6 +1,6 @@
 //! From what a command dropped to what would really be lost.
 
-pub mod git;
+mod git;
 mod measure;
 mod report;
 mod wipe;
@@ -8,11 +8,12 @@ mod wipe;
 use std::path::PathBuf;
 
 use base::git::Standing;
-use base::messages::Text;
 use base::replaceable::Replaceable;
 pub use measure::measure;
 use serde::Serialize;
 pub use wipe::{Wipe, WipeKind};
+
+use crate::model::Loss;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FileStake {
@@ -28,27 +29,6 @@ pub struct Group {
     pub path: PathBuf,
     pub files: u64,
     pub bytes: u64,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum LossKind {
-    /// Commits, stashes or staged content of a local repository.
-    History,
-    /// Commits of another repository, which undo does not cover.
-    RemoteHistory,
-    /// Rows of a local database.
-    Rows,
-}
-
-/// A measured loss that is not a whole file.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Loss {
-    pub kind: LossKind,
-    /// The git directory or the database file.
-    #[serde(serialize_with = "base::paths::serialize")]
-    pub path: PathBuf,
-    pub description: Text,
 }
 
 /// The irreplaceable things that a command would destroy.

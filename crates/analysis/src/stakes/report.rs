@@ -5,7 +5,8 @@ use std::path::Path;
 use base::messages::Text;
 use bytesize::ByteSize;
 
-use super::{Group, LossKind, Stakes, Wipe, WipeKind};
+use super::{Group, Stakes, Wipe, WipeKind};
+use crate::model::LossKind;
 
 const EXAMPLES_PER_GROUP: usize = 3;
 

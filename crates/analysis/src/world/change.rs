@@ -4,9 +4,11 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use super::{Content, Doubt, DoubtKind, EffectKind, Kind, Links, MAX_SCRIPT_BYTES, Node, Place, Span, World};
-use crate::shell::pattern::Pattern;
-use crate::shell::{HOLE, Process, Status, Word, pattern};
+use super::{Kind, Links, Place, Span, World};
+use crate::model::pattern::Pattern;
+use crate::model::{
+    Content, Doubt, DoubtKind, EffectKind, HOLE, MAX_SCRIPT_BYTES, Node, Process, Status, Word, pattern,
+};
 
 /// Each narrowed doubt is measured by itself, so further ones simply stand.
 const MAX_NARROWED: usize = 64;

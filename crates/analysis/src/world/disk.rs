@@ -2,8 +2,12 @@
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
-use std::fs::{self, FileType};
-use std::io::{self, Read};
+use std::fs::{
+    FileType, {self},
+};
+use std::io::{
+    Read, {self},
+};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};

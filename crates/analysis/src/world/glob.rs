@@ -1,8 +1,8 @@
 //! Expands a wildcard path against the world.
 
 use super::{Kind, Links, Place, World};
-use crate::shell::pattern::Pattern;
-use crate::shell::{HOLE, Process, Word};
+use crate::model::pattern::Pattern;
+use crate::model::{HOLE, Process, Word};
 
 const MAX_MATCHES: usize = 200_000;
 

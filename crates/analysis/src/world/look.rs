@@ -7,8 +7,8 @@ use std::time::SystemTime;
 
 use base::paths;
 
-use super::{Content, DoubtKind, MAX_SCRIPT_BYTES, Node, Survivors, World};
-use crate::shell::{HOLE, Process, Word};
+use super::{Survivors, World};
+use crate::model::{Content, DoubtKind, HOLE, MAX_SCRIPT_BYTES, Node, Process, Word};
 
 const MAX_LINK_HOPS: usize = 40;
 
@@ -92,7 +92,7 @@ impl World<'_> {
     /// The absolute path that `name` spells, links not yet resolved.
     pub fn join(&self, process: &Process, name: &str) -> PathBuf {
         // Git Bash writes `C:\x` as `/c/x`.
-        let on_drive = cfg!(windows).then(|| crate::effects::windows::spelling::from_posix(name)).flatten();
+        let on_drive = cfg!(windows).then(|| crate::model::spelling::from_posix(name)).flatten();
         process.cwd.join(on_drive.as_deref().unwrap_or(name))
     }
 

@@ -5,12 +5,13 @@
 //! the first thing that could destroy data halts the pass. Only then is the command followed against the disk.
 
 mod change;
-mod content;
 mod disk;
+pub mod git;
 mod glob;
 mod look;
 mod overlay;
 mod record;
+pub mod windows;
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -18,24 +19,18 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use base::messages::Text;
-pub use content::{Content, Node};
 pub use disk::Disk;
 pub use glob::GlobOptions;
 pub use look::{Kind, Links, Place, ScriptFile};
 pub use overlay::{Span, Survivors};
-pub use record::{Doubt, DoubtKind, Effect, EffectKind, Record, Statement};
+pub use record::Record;
 
-use crate::Settings;
-use crate::analysis::Request;
-use crate::effects::git::Repositories;
-use crate::shell::{Outcome, Word};
-use crate::stakes::Loss;
+use self::git::Repositories;
+use crate::model::{
+    Doubt, DoubtKind, Effect, EffectKind, Loss, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH, Outcome, Request, Settings,
+    Statement, Word,
+};
 
-pub const MAX_SCRIPT_BYTES: usize = 2 << 20;
-/// How deep scripts may start other scripts.
-pub const MAX_SCRIPT_DEPTH: usize = 12;
-/// How deep the syntax of one script may nest.
-pub const MAX_NESTING: usize = 128;
 /// Loop rounds, function calls and scripts, over one whole command.
 const MAX_STEPS: u32 = 100_000;
 const OPERANDS_PAST_DEADLINE: usize = 200;

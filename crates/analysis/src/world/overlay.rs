@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
 
-use super::content::{Dir, Node};
+use crate::model::{Dir, Node};
 
 pub struct Overlay {
     /// Its children are the roots: `/`, or the drives and shares.

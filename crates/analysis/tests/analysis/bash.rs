@@ -1,8 +1,6 @@
 //! bash as bash runs it.
 
-use analysis::stakes::WipeKind;
-use analysis::world::DoubtKind;
-use analysis::{Request, Verdict, analyse};
+use analysis::{DoubtKind, Request, Verdict, WipeKind, analyse};
 
 use crate::fixture::Fixture;
 

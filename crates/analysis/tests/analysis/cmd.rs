@@ -1,9 +1,6 @@
 //! cmd, batch files, robocopy and xcopy.
 
-use analysis::Verdict;
-use analysis::shell::Shell;
-use analysis::stakes::WipeKind;
-use analysis::world::DoubtKind;
+use analysis::{DoubtKind, Shell, Verdict, WipeKind};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 

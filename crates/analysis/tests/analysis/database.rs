@@ -1,6 +1,6 @@
 use std::fs;
 
-use analysis::world::DoubtKind;
+use analysis::DoubtKind;
 use rusqlite::Connection;
 
 use crate::fixture::Fixture;

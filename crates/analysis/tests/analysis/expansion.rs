@@ -2,9 +2,6 @@
 
 use std::process::Command;
 
-use analysis::shell::{Output, Script, Shell};
-use analysis::world::{Pass, World};
-use analysis::{Request, on_deep_stack, shell};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::TestRunner;
@@ -71,17 +68,10 @@ const PARTS: &[&str] = &[
     "\"a\\$b\\c\"",
 ];
 
-fn ours(project: &Fixture, text: &str) -> String {
-    on_deep_stack(|| {
-        let mut process = project.process.clone();
-        let workspace = project.workspace.clone();
-        let request = Request::new(text, Shell::Bash, process.clone(), workspace);
-        let mut world = World::new(&request, &project.settings, Pass::Measure);
-        shell::run(&mut world, Shell::Bash, &Script { output: Output::Read, ..Script::new(text) }, &mut process)
-            .stdout
-            .text
-            .0
-    })
+/// What `line` prints. The `rm`, which is only analysed, has the command followed against the disk.
+fn ours(project: &Fixture, line: &str) -> String {
+    let analysis = project.analyse(&format!("{SETUP}printed=$({line})\nrm -f absent"));
+    analysis.process_after.env.get("printed").unwrap().0
 }
 
 #[test]
@@ -105,6 +95,6 @@ fn harmless_words_expand_as_in_bash() {
     let expected = String::from_utf8(real.stdout).unwrap();
     assert_eq!(expected.lines().count(), lines.len());
     for (line, expected) in lines.iter().zip(expected.lines()) {
-        assert_eq!(ours(&project, &format!("{SETUP}{line}")).trim_end_matches('\n'), expected, "{line}");
+        assert_eq!(ours(&project, line), expected, "{line}");
     }
 }

@@ -4,9 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use analysis::shell::{Process, Shell};
-use analysis::world::DoubtKind;
-use analysis::{Analysis, Request, Settings, Verdict, analyse};
+use analysis::{Analysis, DoubtKind, Process, Request, Settings, Shell, Verdict, analyse};
 use base::config::Fields;
 use base::replaceable::Overrides;
 use serde_json::Value;

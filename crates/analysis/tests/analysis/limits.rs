@@ -1,8 +1,6 @@
 //! Past a limit the answer is a doubt or a lower bound, never `safe`.
 
-use analysis::Verdict;
-use analysis::stakes::WipeKind;
-use analysis::world::{DoubtKind, MAX_SCRIPT_BYTES};
+use analysis::{DoubtKind, MAX_SCRIPT_BYTES, Verdict, WipeKind};
 
 use crate::fixture::Fixture;
 

@@ -1,9 +1,6 @@
 //! PowerShell. What a cmdlet does with filters, hidden files and errors was checked against PowerShell 7.6.
 
-use analysis::Verdict;
-use analysis::shell::Shell;
-use analysis::stakes::WipeKind;
-use analysis::world::DoubtKind;
+use analysis::{DoubtKind, Shell, Verdict, WipeKind};
 use base64::Engine;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

@@ -1,6 +1,6 @@
 //! The programs that destroy files, with their real flags.
 
-use analysis::world::DoubtKind;
+use analysis::DoubtKind;
 
 use crate::fixture::Fixture;
 

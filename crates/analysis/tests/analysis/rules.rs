@@ -1,5 +1,4 @@
-use analysis::effects::rules::problems;
-use analysis::world::DoubtKind;
+use analysis::{DoubtKind, rule_problems as problems};
 
 use crate::fixture::Fixture;
 

@@ -4,7 +4,7 @@ use rable::{Node, NodeKind};
 
 use super::Bash;
 use super::lexer::Quoting;
-use crate::shell::Word;
+use crate::model::Word;
 
 const MAX_EXPRESSION_BYTES: usize = 1000;
 
@@ -18,7 +18,7 @@ impl Bash<'_, '_> {
             return Some(number);
         }
         // Whatever is unknown becomes a variable with no usable value, so assignments around it still count.
-        let text = Some(text.replace(crate::shell::HOLE, UNKNOWN)).filter(|text| text.len() <= MAX_EXPRESSION_BYTES)?;
+        let text = Some(text.replace(crate::model::HOLE, UNKNOWN)).filter(|text| text.len() <= MAX_EXPRESSION_BYTES)?;
         match &rable::parse(&format!("(( {text} ))"), false).ok()?.first()?.kind {
             NodeKind::ArithmeticCommand { expression, .. } => self.evaluate(expression.as_deref()?),
             _ => None,

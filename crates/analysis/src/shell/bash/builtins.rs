@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use base::paths;
 
 use super::{Bash, Jump};
-use crate::effects::Args;
-use crate::shell::{HOLE, Output, Status, Word};
+use crate::model::{Args, HOLE, Output, Status, Word};
 use crate::world::{Kind, Links, ScriptFile};
 
 /// Files that only set an environment up. Following them would drown a command in their own unknowns.
@@ -232,7 +231,7 @@ impl Bash<'_, '_> {
         } else {
             file
         };
-        if matches!(self.world.node(&file), Some(crate::world::Node::File(content)) if content.text == Word::unknown())
+        if matches!(self.world.node(&file), Some(crate::model::Node::File(content)) if content.text == Word::unknown())
         {
             return self.evaluate_text(&Word::unknown());
         }

@@ -8,8 +8,7 @@ use rable::Node;
 use super::expand::raw;
 use super::program::Program;
 use super::{Bash, Jump, lexer};
-use crate::effects;
-use crate::shell::{Invocation, Output, Status, Word};
+use crate::model::{Invocation, Output, Status, Word};
 
 impl Bash<'_, '_> {
     pub(super) fn begin_statement(&mut self, span: Range<usize>) {
@@ -76,7 +75,7 @@ impl Bash<'_, '_> {
         // A program inherits the shell's input, but few read it, so it is left for the next `read`.
         let call =
             Invocation { words, process: self.state.process.clone(), stdin: self.stdin.clone(), output: self.output };
-        let mut outcome = effects::run(self.world, &call);
+        let mut outcome = self.programs.run(self.world, &call);
         if prints_words && self.output != Output::Ignored {
             outcome.stdout.carries.append(&mut self.state.substituted);
         }

@@ -5,9 +5,9 @@ use rable::{Node, NodeKind};
 use super::Bash;
 use super::expand::raw;
 use super::lexer::Quoting;
-use crate::effects::test;
-use crate::shell::pattern::Pattern;
-use crate::shell::{Status, Word};
+use crate::model::pattern::Pattern;
+use crate::model::{Status, Word};
+use crate::shell::test;
 
 impl Bash<'_, '_> {
     pub(super) fn condition(&mut self, node: &Node) -> Status {

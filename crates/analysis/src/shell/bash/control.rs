@@ -7,8 +7,7 @@ use rable::{CasePattern, ListItem, ListOperator, Node, NodeKind};
 use super::expand::raw;
 use super::program::Program;
 use super::{Bash, Jump};
-use crate::effects;
-use crate::shell::{Output, Status, Word};
+use crate::model::{Output, Status, Word};
 
 /// A `while` loop that reads no input is followed exactly for this many rounds, then as one of unknown length.
 const EXACT_ROUNDS: usize = 256;
@@ -217,10 +216,9 @@ impl Bash<'_, '_> {
         for index in (1..stages.len()).rev() {
             let needed = if self.tested && index + 1 == stages.len() { Output::Read } else { outputs[index] };
             outputs[index - 1] = match &stages[index].kind {
-                NodeKind::Command { words, redirects, .. } if !words.is_empty() => effects::input_use(
-                    raw(&words[0]),
-                    if redirects.is_empty() { needed } else { needed.max(Output::Stored) },
-                ),
+                NodeKind::Command { words, redirects, .. } if !words.is_empty() => self
+                    .programs
+                    .input_use(raw(&words[0]), if redirects.is_empty() { needed } else { needed.max(Output::Stored) }),
                 _ => Output::Read,
             };
         }

@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use rable::{Node, NodeKind};
 
-use super::lexer::{self, Expansion, Piece, Quoting};
+use super::lexer::{
+    Expansion, Piece, Quoting, {self},
+};
 use super::{Bash, Jump, braces};
-use crate::shell::pattern::Pattern;
-use crate::shell::{HOLE, Output, Word, pattern};
-use crate::world;
-use crate::world::{Content, GlobOptions, MAX_SCRIPT_BYTES};
+use crate::model::pattern::Pattern;
+use crate::model::{Content, HOLE, MAX_SCRIPT_BYTES, Output, Word, pattern};
+use crate::world::GlobOptions;
 
 /// A word under construction.
 #[derive(Clone, Debug, Default)]
@@ -179,7 +180,8 @@ impl Bash<'_, '_> {
             }
             Expansion::Process { text, reads: true } => {
                 let content = self.substitute(text);
-                fields.push(&self.world.temporary(&self.state.process, world::Node::File(Rc::new(content))), true);
+                fields
+                    .push(&self.world.temporary(&self.state.process, crate::model::Node::File(Rc::new(content))), true);
             }
             Expansion::Process { text, reads: false } => {
                 let stdin = std::mem::replace(&mut self.stdin, Content::unknown());

@@ -1,8 +1,6 @@
 //! Splits one word into text and expansions.
 
-use crate::effects::escapes;
-use crate::shell::HOLE;
-use crate::world::MAX_NESTING;
+use crate::model::{HOLE, MAX_NESTING, escapes};
 
 /// How many `)` are tried as the end of a substitution that only the parser can delimit.
 const MAX_CANDIDATE_ENDS: usize = 200;

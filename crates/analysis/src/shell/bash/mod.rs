@@ -20,8 +20,9 @@ use std::rc::Rc;
 use program::Program;
 use state::State;
 
-use super::{Outcome, Output, Process, Script, Status, Word};
-use crate::world::{Content, DoubtKind, MAX_NESTING, World};
+use super::Programs;
+use crate::model::{Content, DoubtKind, MAX_NESTING, Outcome, Output, Process, Script, Status, Word};
+use crate::world::World;
 
 /// How much text may be parsed again in search of the lines ahead of a syntax error.
 const MAX_RETRIED_BYTES: usize = 4 << 20;
@@ -37,6 +38,7 @@ enum Jump {
 
 struct Bash<'w, 'a> {
     world: &'w mut World<'a>,
+    programs: &'w dyn Programs,
     state: State,
     program: Rc<Program>,
     /// Where the current simple command is in `program`.
@@ -52,14 +54,17 @@ struct Bash<'w, 'a> {
     depth: usize,
 }
 
-pub(super) fn run(world: &mut World, script: &Script, process: &mut Process) -> Outcome {
-    run_with_options(world, script, process, &[])
-}
-
 /// `options` are as `set` takes them, such as the `-e` of `bash -e script`.
-pub fn run_with_options(world: &mut World, script: &Script, process: &mut Process, options: &[Word]) -> Outcome {
+pub fn run(
+    world: &mut World,
+    programs: &dyn Programs,
+    script: &Script,
+    process: &mut Process,
+    options: &[Word],
+) -> Outcome {
     let mut bash = Bash {
         world,
+        programs,
         state: State::new(process.clone(), script),
         program: Rc::default(),
         statement: 0..0,

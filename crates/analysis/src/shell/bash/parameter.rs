@@ -1,10 +1,12 @@
 //! `$name` and all the forms of `${…}`.
 
 use super::expand::Fields;
-use super::lexer::{self, Quoting};
+use super::lexer::{
+    Quoting, {self},
+};
 use super::{Bash, Jump};
-use crate::shell::Word;
-use crate::shell::pattern::Pattern;
+use crate::model::Word;
+use crate::model::pattern::Pattern;
 
 /// Pattern operators try every position, so a longer value gives an unknown result.
 const MAX_MATCHED_CHARS: usize = 2000;
@@ -197,7 +199,7 @@ fn edit(operator: &str, text: &[char], pattern: &Pattern, replacement: &str) -> 
                 };
                 result.push_str(replacement);
                 at += length;
-                if operator == "/" || result.len() > crate::world::MAX_SCRIPT_BYTES {
+                if operator == "/" || result.len() > crate::model::MAX_SCRIPT_BYTES {
                     break;
                 }
             }

@@ -7,7 +7,7 @@ use base::messages::Text;
 use rable::{Node, Span};
 
 use super::lexer;
-use crate::world::{DoubtKind, MAX_NESTING};
+use crate::model::{DoubtKind, MAX_NESTING};
 
 /// rable takes cubic time in the depth of `$(…)`, so deeper ones are hidden from it and parsed when they run.
 const MAX_DEPTH_FOR_PARSER: usize = 8;

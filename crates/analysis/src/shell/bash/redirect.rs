@@ -5,8 +5,8 @@ use rable::{Node, NodeKind};
 use super::Bash;
 use super::expand::raw;
 use super::lexer::Quoting;
-use crate::shell::{Output, Status, Word};
-use crate::world::{Content, Kind, Links, Place};
+use crate::model::{Content, Output, Status, Word};
+use crate::world::{Kind, Links, Place};
 
 #[derive(Default)]
 struct Streams {

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::program::Program;
-use crate::shell::{Process, Script, Status, Word};
-use crate::world::{GlobOptions, Node};
+use crate::model::{Node, Process, Script, Status, Word};
+use crate::world::GlobOptions;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {

@@ -7,8 +7,7 @@ use rable::{Node, NodeKind};
 use super::expand::raw;
 use super::program::Program;
 use super::{Bash, lexer};
-use crate::effects::Args;
-use crate::shell::{HOLE, Status, Word};
+use crate::model::{Args, HOLE, Status, Word};
 
 const EXPORTED_FUNCTION: &str = "BASH_FUNC_";
 const MAX_ARRAY_LENGTH: usize = 200_000;
@@ -38,7 +37,7 @@ impl Bash<'_, '_> {
             }
         }
         let oversized = values.len() > MAX_ARRAY_LENGTH
-            || values.iter().map(|value| value.len()).sum::<usize>() > crate::world::MAX_SCRIPT_BYTES;
+            || values.iter().map(|value| value.len()).sum::<usize>() > crate::model::MAX_SCRIPT_BYTES;
         self.state.set(name, if oversized { vec![Word::unknown()] } else { values });
         let read = std::mem::take(&mut self.state.substituted);
         if !read.is_empty() || self.state.carried.contains_key(name) {

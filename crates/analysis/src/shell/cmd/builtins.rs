@@ -1,12 +1,13 @@
 //! One command: cmd's own, or a program.
 
-use super::parse::{self, is_delimiter, unquote};
+use super::parse::{
+    is_delimiter, unquote, {self},
+};
 use super::{Cmd, Flow, Jump, spelling};
-use crate::effects::windows;
-use crate::effects::windows::System;
-use crate::effects::windows::spelling::is_drive_root;
-use crate::shell::{HOLE, Invocation, Status, Word};
-use crate::world::{Content, DoubtKind, Kind, Links};
+use crate::model::spelling::is_drive_root;
+use crate::model::{Content, DoubtKind, HOLE, Invocation, Status, Word, is_batch_file};
+use crate::world::windows::System;
+use crate::world::{Kind, Links};
 
 const HARMLESS: &[&str] = &["", "cls", "color", "title", "pause", "prompt", "ver", "vol", "verify", "break", "timeout"];
 
@@ -137,15 +138,18 @@ impl Cmd<'_, '_> {
         if self.world.may_look() && !name.contains("node_modules") {
             for file in ["", ".bat", ".cmd"].map(|extension| format!("{name}{extension}")) {
                 let place = System::Windows.find(self.world, &self.process, &file, Links::Follow);
-                if place.kind == Kind::File && windows::is_batch_file(&place.word()) {
+                if place.kind == Kind::File && is_batch_file(&place.word()) {
                     name = place.word().0;
                     break;
                 }
             }
         }
         let call = Invocation::new(vec![Word(name)], &self.process);
-        let outcome =
-            windows::start(self.world, &Invocation { stdin: self.stdin.clone(), output: self.output, ..call }, line);
+        let outcome = self.programs.start(
+            self.world,
+            &Invocation { stdin: self.stdin.clone(), output: self.output, ..call },
+            line,
+        );
         self.stdout.append(outcome.stdout);
         outcome.status
     }

@@ -1,11 +1,13 @@
 //! `if`, `for` and `call`, and what becomes of the state when a condition is unknown.
 
-use super::parse::{self, Command, unquote};
+use super::parse::{
+    Command, unquote, {self},
+};
 use super::{Cmd, Flow, Jump};
-use crate::effects::windows::{System, Wildcard, unknown_in};
+use crate::model::{DoubtKind, HOLE, MAX_NESTING, Output, Process, Script, Shell, Word};
 use crate::shell;
-use crate::shell::{HOLE, Output, Process, Script, Shell, Word};
-use crate::world::{DoubtKind, Kind, Links, MAX_NESTING};
+use crate::world::windows::{System, Wildcard, unknown_in};
+use crate::world::{Kind, Links};
 
 /// A longer count is followed once, with an unknown number.
 const MAX_COUNTED_ROUNDS: i64 = 1000;
@@ -143,7 +145,7 @@ impl Cmd<'_, '_> {
         let enclosed = |quote: char| set.strip_prefix(quote)?.strip_suffix(quote);
         let text = if let Some(command) = enclosed(runs) {
             let script = Script { output: Output::Read, ..Script::new(command) };
-            shell::run(self.world, Shell::Cmd, &script, &mut self.process.clone()).stdout.text
+            shell::run(self.world, self.programs, Shell::Cmd, &script, &mut self.process.clone()).stdout.text
         } else {
             enclosed(quotes).map_or_else(|| self.concatenate(&parse::words(set)).text, Word::from)
         };

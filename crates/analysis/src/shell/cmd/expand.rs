@@ -2,8 +2,8 @@
 
 use super::Cmd;
 use super::parse::unquote;
-use crate::effects::windows::System;
-use crate::shell::{HOLE, Process, Word};
+use crate::model::{HOLE, Process, Word};
+use crate::world::windows::System;
 
 /// cmd refuses a longer line.
 const MAX_LINE_BYTES: usize = 4 * 8191;

@@ -1,11 +1,13 @@
 //! cmd's own commands for files. Where one would ask before it destroys, the answer is presumed to be yes.
 
 use super::Cmd;
-use super::parse::{self, unquote};
-use crate::effects::windows::spelling::is_drive_root;
-use crate::effects::windows::{System, Wildcard, remove_tree, unknown_in};
-use crate::shell::{HOLE, Output, Status, Word};
-use crate::world::{Content, Kind, Links, MAX_NESTING, Node, Place};
+use super::parse::{
+    unquote, {self},
+};
+use crate::model::spelling::is_drive_root;
+use crate::model::{Content, HOLE, MAX_NESTING, Node, Output, Status, Word};
+use crate::world::windows::{System, Wildcard, remove_tree, unknown_in};
+use crate::world::{Kind, Links, Place};
 
 struct Arguments {
     /// In lower case, without the slash.

@@ -14,9 +14,10 @@ use std::rc::Rc;
 pub(super) use self::control::merge;
 pub(super) use self::expand::spelling;
 use self::parse::{Command, Mode, Redirect};
-use super::{Outcome, Output, Process, Script, Status, Word};
-use crate::effects::windows::System;
-use crate::world::{Content, DoubtKind, Links, World};
+use super::Programs;
+use crate::model::{Content, DoubtKind, Outcome, Output, Process, Script, Status, Word};
+use crate::world::windows::System;
+use crate::world::{Links, World};
 
 /// The line that does what `cmd /v` does.
 pub const DELAYED: &str = "setlocal enabledelayedexpansion\n";
@@ -33,6 +34,7 @@ type Flow = Result<(), Jump>;
 
 struct Cmd<'w, 'a> {
     world: &'w mut World<'a>,
+    programs: &'w dyn Programs,
     process: Process,
     lines: Rc<[(Range<usize>, String)]>,
     labels: BTreeMap<String, usize>,
@@ -52,7 +54,7 @@ struct Cmd<'w, 'a> {
     output: Output,
 }
 
-pub(super) fn run(world: &mut World, script: &Script, process: &mut Process) -> Outcome {
+pub(super) fn run(world: &mut World, programs: &dyn Programs, script: &Script, process: &mut Process) -> Outcome {
     let mut start = 0;
     let lines = script.text.split_inclusive('\n').map(|line| {
         start += line.len();
@@ -65,6 +67,7 @@ pub(super) fn run(world: &mut World, script: &Script, process: &mut Process) -> 
     let args = script.file.as_ref().map(|file| [file.as_str()].into_iter().chain(parse::words(&line)));
     let mut cmd = Cmd {
         world,
+        programs,
         process: process.clone(),
         lines,
         labels,
@@ -130,7 +133,7 @@ impl Cmd<'_, '_> {
 
     /// `None` if the label is missing, or if coming back to it could show nothing new.
     fn jump_to(&mut self, label: &str, visited: &mut Visits) -> Option<usize> {
-        if label.contains(super::HOLE) {
+        if label.contains(crate::model::HOLE) {
             self.postponed.extend(self.labels.keys().map(|label| (label.clone(), self.process.clone())));
         }
         let line = *self.labels.get(label)?;

@@ -1,7 +1,7 @@
 //! Splits cmd's text into commands. Percent signs have been expanded by then, so a variable's value can hold
 //! operators. Quotes stay in the text: each program removes them in its own way.
 
-use crate::world::MAX_NESTING;
+use crate::model::MAX_NESTING;
 
 #[derive(Debug, PartialEq)]
 pub enum Command {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::value::Value;
-use crate::shell::Word;
+use crate::model::Word;
 
 /// An argument, evaluated.
 #[derive(Clone, Debug)]

@@ -3,10 +3,12 @@
 use super::binding::{Call, Formal, Given};
 use super::statements::ignoring;
 use super::syntax::{Action, Arg, Block, Expr, Redirect, Stage, Stop};
-use super::value::{self, Value};
+use super::value::{
+    Value, {self},
+};
 use super::{Flow, PowerShell, cmdlets};
-use crate::shell::{HOLE, Output, Status, Word};
-use crate::world::{Content, Kind, Links, MAX_NESTING, Place, ScriptFile};
+use crate::model::{Content, HOLE, MAX_NESTING, Output, Status, Word};
+use crate::world::{Kind, Links, Place, ScriptFile};
 
 pub type Input = Option<Vec<Value>>;
 

@@ -5,11 +5,13 @@ use std::time::SystemTime;
 
 use super::members::{date, split_path};
 use super::syntax::Stop;
-use super::value::{self, Value};
+use super::value::{
+    Value, {self},
+};
 use super::{Flow, PowerShell};
-use crate::effects::windows::{Wildcard, remove_tree, unknown_in};
-use crate::shell::{Process, Status, Word};
-use crate::world::{Content, Kind, Links, Place};
+use crate::model::{Content, Process, Status, Word};
+use crate::world::windows::{Wildcard, remove_tree, unknown_in};
+use crate::world::{Kind, Links, Place};
 
 /// Types whose static methods change nothing outside the session.
 const PURE_TYPES: &[&str] = &[
@@ -225,7 +227,7 @@ impl PowerShell<'_, '_> {
     }
 
     fn dotnet_listing(&mut self, dir: &Place, method: &str, args: &[Value]) -> Value {
-        let pattern = args.first().map_or("*".into(), |pattern| pattern.text().replace(crate::shell::HOLE, "*"));
+        let pattern = args.first().map_or("*".into(), |pattern| pattern.text().replace(crate::model::HOLE, "*"));
         let recurses = args.get(1).is_some_and(|option| !option.text().eq_ignore_ascii_case("topdirectoryonly"));
         let Some(entries) = (if recurses { self.world.descendants(dir) } else { self.world.children(dir) }) else {
             return unknown_in(dir, "*").word().into();

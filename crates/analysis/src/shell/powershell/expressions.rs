@@ -1,9 +1,11 @@
 //! Evaluates expressions, and assigns to them.
 
 use super::syntax::{Action, Expr, Stage, Statement};
-use super::value::{self, Value};
+use super::value::{
+    Value, {self},
+};
 use super::{Flow, PowerShell};
-use crate::shell::{Status, Word};
+use crate::model::{Status, Word};
 
 impl PowerShell<'_, '_> {
     /// What a statement gives where a value is wanted. A lone expression is not taken apart as output is.

@@ -5,8 +5,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use super::binding::Given;
 use super::value::{Item, Value};
 use super::{Flow, PowerShell};
-use crate::shell::{HOLE, Word};
-use crate::world::{Kind, Links, MAX_SCRIPT_BYTES};
+use crate::model::{HOLE, MAX_SCRIPT_BYTES, Word};
+use crate::world::{Kind, Links};
 
 /// Methods that change nothing outside the session, whatever object they are called on.
 const PURE_PREFIXES: &[&str] = &[

@@ -23,14 +23,16 @@ use self::binding::Given;
 use self::syntax::{Block, Stop};
 use self::value::Value;
 use self::variables::State;
-use super::{Outcome, Output, Process, Script, Shell, Status};
-use crate::effects::windows::System;
-use crate::world::{DoubtKind, MAX_NESTING, World};
+use super::Programs;
+use crate::model::{DoubtKind, MAX_NESTING, Outcome, Output, Process, Script, Shell, Status};
+use crate::world::World;
+use crate::world::windows::System;
 
 type Flow<T = ()> = Result<T, Stop>;
 
 struct PowerShell<'w, 'a> {
     world: &'w mut World<'a>,
+    programs: &'w dyn Programs,
     /// Windows PowerShell 5.1.
     legacy: bool,
     system: System,
@@ -57,10 +59,17 @@ struct PowerShell<'w, 'a> {
     regexes: HashMap<String, Option<regex::Regex>>,
 }
 
-pub(super) fn run(world: &mut World, edition: Shell, script: &Script, process: &mut Process) -> Outcome {
+pub(super) fn run(
+    world: &mut World,
+    programs: &dyn Programs,
+    edition: Shell,
+    script: &Script,
+    process: &mut Process,
+) -> Outcome {
     let legacy = edition == Shell::Powershell;
     let mut shell = PowerShell {
         world,
+        programs,
         legacy,
         system: if legacy || cfg!(windows) { System::Windows } else { System::Unix },
         state: State::restore(process),

@@ -3,12 +3,12 @@
 
 use super::binding::Given;
 use super::commands::Input;
-use super::value::{self, Value};
+use super::value::{
+    Value, {self},
+};
 use super::{Flow, PowerShell};
-use crate::effects;
-use crate::effects::windows::{System, Wildcard, command_line};
-use crate::effects::{program_name, windows};
-use crate::shell::{Invocation, Outcome, Status, Word};
+use crate::model::{Invocation, Outcome, Status, Word, command_line, is_batch_file, program_name};
+use crate::world::windows::{System, Wildcard};
 use crate::world::{Kind, Links};
 
 impl PowerShell<'_, '_> {
@@ -20,11 +20,11 @@ impl PowerShell<'_, '_> {
             // A script block reaches another PowerShell whole, so no quoting applies.
             let code = Value::collected(args[at].as_values()).text();
             let call = Invocation::new(vec![program, "-Command".into(), code], &self.state.process);
-            let outcome = effects::run(self.world, &Invocation { output: self.output, ..call });
+            let outcome = self.programs.run(self.world, &Invocation { output: self.output, ..call });
             self.finish_program(outcome);
             return Ok(());
         }
-        let reads_own_line = name == "cmd" || windows::is_batch_file(&program);
+        let reads_own_line = name == "cmd" || is_batch_file(&program);
         let passing = self.variable("psnativecommandargumentpassing").text();
         let is_legacy = self.legacy || reads_own_line || passing.eq_ignore_ascii_case("legacy");
         let mut words = vec![program];
@@ -44,9 +44,9 @@ impl PowerShell<'_, '_> {
         let call = Invocation::new(words, &self.state.process);
         let call = Invocation { stdin: value::as_lines(&input.unwrap_or_default()), output: self.output, ..call };
         let outcome = if is_legacy {
-            windows::start(self.world, &call, &line.join(" "))
+            self.programs.start(self.world, &call, &line.join(" "))
         } else {
-            effects::run(self.world, &call)
+            self.programs.run(self.world, &call)
         };
         self.finish_program(outcome);
         Ok(())

@@ -5,10 +5,11 @@ use std::cmp::Ordering;
 use regex::Regex;
 
 use super::PowerShell;
-use super::value::{self, Value};
-use crate::effects::windows::Wildcard;
-use crate::shell::Status;
-use crate::world::MAX_SCRIPT_BYTES;
+use super::value::{
+    Value, {self},
+};
+use crate::model::{MAX_SCRIPT_BYTES, Status};
+use crate::world::windows::Wildcard;
 
 /// A longer range is followed as one unknown number.
 const MAX_RANGE: f64 = 1000.0;

@@ -5,9 +5,9 @@ use super::statements::is_stop;
 use super::syntax::Stop;
 use super::value::{Item, Value};
 use super::{Flow, PowerShell};
-use crate::effects::windows::Wildcard;
-use crate::shell::{HOLE, Status, Word};
-use crate::world::{DoubtKind, Kind, Links, Place};
+use crate::model::{DoubtKind, HOLE, Status, Word};
+use crate::world::windows::Wildcard;
+use crate::world::{Kind, Links, Place};
 
 /// Drives that live and die with the session.
 const SESSION_DRIVES: [&str; 4] = ["env", "variable", "function", "alias"];

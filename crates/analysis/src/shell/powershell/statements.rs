@@ -3,7 +3,7 @@
 use super::syntax::{Body, Expr, Loop, Statement, Stop};
 use super::value::Value;
 use super::{Flow, PowerShell};
-use crate::shell::Status;
+use crate::model::Status;
 
 /// After this many rounds a loop's condition counts as unknown.
 const MAX_KNOWN_ROUNDS: usize = 1000;

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::syntax::Block;
-use crate::shell::{HOLE, Word};
-use crate::world::{Content, Kind, Node, Place};
+use crate::model::{Content, HOLE, Node, Word};
+use crate::world::{Kind, Place};
 
 /// Counts nested members and long text too, so that a list doubled in a loop becomes unknown before it is huge.
 const MAX_MEMBERS: usize = 500_000;

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use super::syntax::Stop;
 use super::value::Value;
 use super::{Flow, PowerShell};
-use crate::effects::windows::System;
-use crate::shell::{Process, Status, Word};
+use crate::model::{Process, Status, Word};
+use crate::world::windows::System;
 
 /// Assigning to one of these fails, and the script goes on with the old value.
 const READ_ONLY: &[&str] = &[

@@ -6,8 +6,8 @@ use std::rc::Rc;
 use base::git::index_path;
 
 use super::doubt_unmeasured;
-use crate::effects::git::state::{Handle, Id};
 use crate::world::World;
+use crate::world::git::{Handle, Id};
 
 fn is_git_dir(dir: &Path) -> bool {
     dir.join("HEAD").is_file() && (dir.join("objects").is_dir() || dir.join("commondir").is_file())

@@ -9,8 +9,8 @@ use base::messages::one_line;
 
 use super::doubt_unmeasured;
 use super::keeper::Keeper;
-use crate::effects::git::state::{Entry, Flag, Handle, Holder, Id, Mode, Source, differing, short_name};
-use crate::stakes::{Loss, LossKind};
+use crate::model::{Loss, LossKind};
+use crate::world::git::{Entry, Flag, Handle, Holder, Id, Mode, Source, differing, short_name};
 use crate::world::{Links, Survivors, World};
 
 /// How far back the current branch is searched for the files of a branch that was squashed into it.

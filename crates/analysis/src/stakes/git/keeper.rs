@@ -3,9 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use crate::effects::git::state::{
-    Export, Found, Handle, Id, Repository, Source, Store, Survey, discover, is_made, remote_of,
-};
+use crate::world::git::{Export, Found, Handle, Id, Repository, Source, Store, Survey, discover, is_made, remote_of};
 use crate::world::{Kind, Links, World};
 
 /// How many more branch tips are searched for a blob that the index and `HEAD` lack.

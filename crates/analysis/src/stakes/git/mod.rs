@@ -9,8 +9,9 @@ use std::path::{Path, PathBuf};
 
 pub(super) use standing::standings;
 
-use crate::effects::git::Repositories;
-use crate::world::{DoubtKind, World};
+use crate::model::DoubtKind;
+use crate::world::World;
+use crate::world::git::Repositories;
 
 /// Records the history that the command loses. `doomed` are git directories, `.git` files and paths within git
 /// directories that are removed or overwritten and survive nowhere. Called once, before [`standings`].

@@ -11,9 +11,8 @@ use rayon::prelude::*;
 
 use super::doubt_unmeasured;
 use super::keeper::Keeper;
-use crate::effects::git::Repositories;
-use crate::effects::git::state::{Id, Store};
 use crate::world::World;
+use crate::world::git::{Id, Repositories, Store};
 
 /// Untracked files are hashed, in case they are copies of tracked ones, only while that costs next to nothing.
 const MAX_UNTRACKED_HASHED: usize = 100;

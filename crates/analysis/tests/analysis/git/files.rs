@@ -1,6 +1,6 @@
 //! Commands that discard working files.
 
-use analysis::world::{DoubtKind, EffectKind};
+use analysis::{DoubtKind, EffectKind};
 
 use super::{add_branch, commit_all, committed, dirty};
 use crate::fixture::Fixture;

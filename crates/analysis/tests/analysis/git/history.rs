@@ -1,7 +1,7 @@
 //! Commands that lose commits, stashes and staged content.
 
-use analysis::stakes::LossKind::{History, RemoteHistory};
-use analysis::world::DoubtKind;
+use analysis::DoubtKind;
+use analysis::LossKind::{History, RemoteHistory};
 
 use super::{add_branch, add_origin, assert_loses_history, commit_all, committed};
 use crate::fixture::Fixture;

@@ -6,8 +6,7 @@ mod nested;
 mod reading;
 mod standing;
 
-use analysis::Verdict;
-use analysis::stakes::LossKind;
+use analysis::{LossKind, Verdict};
 
 use crate::fixture::Fixture;
 

@@ -1,9 +1,7 @@
 //! Worktrees, submodules and repositories within repositories.
 
-use analysis::shell::{Invocation, Shell, Word};
-use analysis::stakes::LossKind::History;
-use analysis::world::{Links, Node, Pass, World};
-use analysis::{Request, effects, stakes};
+use analysis::LossKind::History;
+use analysis::Shell;
 
 use super::{assert_loses_history, commit_all, committed};
 use crate::fixture::Fixture;
@@ -62,16 +60,6 @@ fn removing_a_worktree_takes_its_ignored_files_even_without_force() {
 fn removing_a_worktree_on_windows_goes_through_a_junction() {
     let fixture = committed(&["a.js", "cache/answers.csv"]).with_shell(Shell::Cmd);
     fixture.git("worktree add -q ../fix");
-    let process = fixture.process.clone();
-    let workspace = fixture.workspace.clone();
-    let request = Request::new("", fixture.shell, process, workspace);
-    let mut world = World::new(&request, &fixture.settings, Pass::Measure);
-    let junction = world.at(&fixture.path("../fix/cache"), Links::Keep);
-    world.replace(&junction, Node::Link(fixture.path("cache")));
-
-    let words = ["git", "worktree", "remove", "--force", "../fix"].map(Word::from);
-    effects::run(&mut world, &Invocation::new(words.into(), &request.process));
-
-    let (stakes, _) = stakes::measure(&mut world);
-    assert_eq!(stakes.at_risk().collect::<Vec<_>>(), [fixture.path("cache/answers.csv")]);
+    let link = format!("mklink /J ..\\fix\\cache \"{}\"", fixture.path("cache").display());
+    fixture.assert_loses(&format!("{link} && git worktree remove --force ../fix"), &["cache/answers.csv"]);
 }

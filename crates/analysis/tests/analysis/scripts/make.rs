@@ -1,5 +1,4 @@
-use analysis::Verdict;
-use analysis::world::DoubtKind;
+use analysis::{DoubtKind, Verdict};
 
 use super::{DATA, project};
 use crate::fixture::Fixture;

@@ -60,7 +60,7 @@ fn workspaces_are_chosen_by_name_or_all_at_once() {
 #[cfg(unix)]
 #[test]
 fn a_script_that_calls_itself_is_doubted() {
-    with_scripts(json!({ "again": "npm run again" })).assert_unsure("npm run again", analysis::world::DoubtKind::Limit);
+    with_scripts(json!({ "again": "npm run again" })).assert_unsure("npm run again", analysis::DoubtKind::Limit);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use analysis::world::DoubtKind;
+use analysis::DoubtKind;
 
 use super::{DATA, heredoc, project};
 

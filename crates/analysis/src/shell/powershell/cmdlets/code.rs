@@ -3,9 +3,8 @@
 use super::super::statements::ignoring;
 use super::super::value::join;
 use super::{Call, Cmdlet, Flow, Given, PowerShell, Stop, Value};
-use crate::effects::windows;
-use crate::shell::{Invocation, Output, Word};
-use crate::world::{Content, DoubtKind, Links};
+use crate::model::{Content, DoubtKind, Invocation, Output, Word};
+use crate::world::Links;
 
 pub const CMDLETS: &[Cmdlet] = &[
     Cmdlet("invoke-expression", "command", |shell, call| {
@@ -85,7 +84,7 @@ fn start_process(shell: &mut PowerShell, call: &Call) -> Flow {
     shell.surprises += 1;
     // An address or a document is only opened.
     if !program.contains("://") {
-        windows::start(
+        shell.programs.start(
             shell.world,
             &Invocation { output: Output::Ignored, ..invocation },
             &join(&call.elements("argumentlist"), " ").text,

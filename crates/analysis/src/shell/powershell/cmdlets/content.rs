@@ -3,8 +3,8 @@
 use super::super::paths::{Selection, Target};
 use super::super::value::{as_lines, join};
 use super::{Call, Cmdlet, Flow, PowerShell, Stop, Value};
-use crate::shell::{Output, Status, Word};
-use crate::world::{Content, DoubtKind, Kind, Links, MAX_SCRIPT_BYTES, Place};
+use crate::model::{Content, DoubtKind, MAX_SCRIPT_BYTES, Output, Status, Word};
+use crate::world::{Kind, Links, Place};
 
 const SET_CONTENT: &str = "path value; literalpath|pspath|lp passthru? filter include exclude force? credential \
     nonewline? encoding asbytestream? stream";

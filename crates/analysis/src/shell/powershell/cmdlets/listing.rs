@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use super::super::members::split_path;
 use super::super::paths::{Selection, Target};
 use super::{Call, Cmdlet, Flow, PowerShell, Stop, Value};
-use crate::effects::windows::{Wildcard, unknown_in};
-use crate::shell::{Output, Status};
+use crate::model::{Output, Status};
+use crate::world::windows::{Wildcard, unknown_in};
 use crate::world::{Kind, Links, Place};
 
 pub const CMDLETS: &[Cmdlet] = &[

@@ -13,7 +13,7 @@ use super::commands::Input;
 use super::syntax::Stop;
 use super::value::Value;
 use super::{Flow, PowerShell};
-use crate::effects::windows::System;
+use crate::world::windows::System;
 
 type Action = fn(&mut PowerShell, &Call) -> Flow;
 

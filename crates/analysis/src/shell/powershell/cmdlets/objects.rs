@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::super::operators::order;
 use super::{Call, Cmdlet, Flow, PowerShell, Value};
-use crate::world::Content;
+use crate::model::Content;
 
 const COMPARISONS: &str = "eq ne gt ge lt le like notlike match notmatch contains notcontains in notin is isnot ceq cne \
     clike cnotlike cmatch cnotmatch";

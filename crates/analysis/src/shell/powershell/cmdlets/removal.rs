@@ -3,9 +3,9 @@
 use super::super::paths::{Selection, Target};
 use super::listing::Walk;
 use super::{Call, Cmdlet, Flow, PowerShell, Stop};
-use crate::effects::windows::{remove_through_links, remove_tree};
-use crate::shell::Status;
-use crate::world::{DoubtKind, Kind, Place};
+use crate::model::{DoubtKind, Status};
+use crate::world::windows::{remove_through_links, remove_tree};
+use crate::world::{Kind, Place};
 
 pub const CMDLETS: &[Cmdlet] = &[
     Cmdlet(

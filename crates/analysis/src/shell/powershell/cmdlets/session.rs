@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::super::members::date;
 use super::super::operators::time_span;
 use super::{Call, Cmdlet, Flow, PowerShell, Value};
-use crate::shell::Word;
+use crate::model::Word;
 use crate::world::{Kind, Links};
 
 const LOCATION: &str = "path; literalpath|pspath|lp passthru? stackname";

@@ -3,9 +3,8 @@
 use super::super::paths::{Selection, Target};
 use super::listing::Walk;
 use super::{Call, Cmdlet, Flow, PowerShell, Stop, Value};
-use crate::effects;
-use crate::shell::{Invocation, Status, Word};
-use crate::world::{Content, Kind, Links, Node, Place};
+use crate::model::{Content, Invocation, Node, Status, Word};
+use crate::world::{Kind, Links, Place};
 
 pub const CMDLETS: &[Cmdlet] = &[
     Cmdlet(
@@ -55,7 +54,7 @@ fn each_pair(shell: &mut PowerShell, call: &Call, act: impl Fn(&mut PowerShell, 
             to = shell.system.child(shell.world, &to, &from.name());
         }
         let status = if !certain && to.kind == Kind::File {
-            shell.world.doubt_place(&to, crate::world::DoubtKind::UnknownTarget)
+            shell.world.doubt_place(&to, crate::model::DoubtKind::UnknownTarget)
         } else {
             act(shell, &from, &to)
         };
@@ -213,6 +212,6 @@ impl PowerShell<'_, '_> {
     pub(in super::super) fn unzip(&mut self, archive: &Place, dir: &Place, overwrites: bool) -> Status {
         let words =
             vec!["unzip".into(), if overwrites { "-o" } else { "-n" }.into(), archive.word(), "-d".into(), dir.word()];
-        effects::run(self.world, &Invocation::new(words, &self.state.process)).status
+        self.programs.run(self.world, &Invocation::new(words, &self.state.process)).status
     }
 }

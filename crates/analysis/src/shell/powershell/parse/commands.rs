@@ -3,7 +3,7 @@
 use super::super::syntax::{Action, Arg, Expr, Redirect, Stage, Statement};
 use super::strings::Pieces;
 use super::{DASHES, DOUBLE_QUOTES, Error, Parsed, Parser, SINGLE_QUOTES, ends_word};
-use crate::shell::HOLE;
+use crate::model::HOLE;
 
 const ASSIGNMENTS: [&str; 7] = ["", "+", "-", "*", "/", "%", "??"];
 

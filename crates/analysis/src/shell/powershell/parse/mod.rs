@@ -10,7 +10,7 @@ mod strings;
 use std::rc::Rc;
 
 use super::syntax::{Block, Source};
-use crate::world::MAX_NESTING;
+use crate::model::MAX_NESTING;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {

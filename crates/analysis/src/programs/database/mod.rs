@@ -1,0 +1,32 @@
+//! SQL: measured against a local SQLite file, doubted when it goes to a server.
+
+mod clients;
+#[cfg(unix)]
+mod locks;
+mod original;
+mod session;
+mod sql;
+mod sqlite3;
+mod statements;
+mod tables;
+
+use session::Session;
+
+use crate::model::{Invocation, Outcome, Status};
+use crate::world::{Place, World};
+
+pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
+    match program {
+        "sqlite3" | "sqlite" => Some(sqlite3::run(world, call)),
+        _ => clients::run(world, program, call),
+    }
+}
+
+/// Follows one connection to `database` that runs `sql`, stops at the first error and closes. Statements commit
+/// as they go, and a transaction that is still open at the end rolls back.
+pub fn run_sqlite(world: &mut World, database: &Place, sql: &str) -> Status {
+    let mut session = Session::new(database.clone(), world.request.process.clone());
+    let status = session.run(world, sql);
+    session.close(world);
+    status
+}

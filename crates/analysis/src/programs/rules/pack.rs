@@ -1,0 +1,129 @@
+//! The format of a rule pack, and the check of its examples.
+
+use base::messages::{Text, one_line};
+use regex::Regex;
+use serde::{Deserialize, Deserializer};
+
+use super::host::{HostSources, option_value};
+use super::pattern::{Pattern, is_like};
+use crate::model::{Word, program_name};
+
+const VERSION: u32 = 1;
+const HELP: [&str; 5] = ["--help", "-help", "/?", "--version", "-whatif"];
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Pack {
+    version: u32,
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields, rename_all = "camelCase")]
+pub struct Rule {
+    pub id: String,
+    pub programs: Vec<String>,
+    #[serde(default)]
+    when: Vec<Pattern>,
+    #[serde(default)]
+    unless: Vec<Pattern>,
+    input: Option<Input>,
+    #[serde(default)]
+    pub kind: RuleKind,
+    #[serde(default)]
+    pub host: HostSources,
+    #[serde(deserialize_with = "wording")]
+    pub reason: Text,
+    #[serde(deserialize_with = "wording")]
+    pub safer: Text,
+    r#match: Vec<String>,
+    not_match: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum RuleKind {
+    #[default]
+    Remote,
+    Device,
+}
+
+/// Code that the program is given: on standard input, as the value of `options`, or in `files`.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Input {
+    #[serde(deserialize_with = "regex")]
+    pattern: Regex,
+    #[serde(default)]
+    options: Vec<String>,
+    #[serde(default)]
+    files: Vec<String>,
+}
+
+fn regex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Regex, D::Error> {
+    Regex::new(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
+}
+
+/// One text serves for both languages.
+fn wording<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Text, D::Error> {
+    let written = serde_json::Value::deserialize(deserializer)?;
+    let in_language = |first: &str, second: &str| {
+        let text = written.as_str().or(written[first].as_str()).or(written[second].as_str());
+        text.map(|text| one_line(text.trim())).ok_or_else(|| serde::de::Error::custom(text!(rules::needs_wording)))
+    };
+    Ok(Text { zh: in_language("zh", "en")?, en: in_language("en", "zh")? })
+}
+
+impl Pack {
+    pub fn parse(yaml: &str) -> Result<Self, Text> {
+        let mut pack: Self = serde_saphyr::from_str(yaml).map_err(|error| {
+            let cause = one_line(error.to_string().lines().next().unwrap_or_default());
+            text!(rules::not_a_pack, cause = cause)
+        })?;
+        pack.rules.iter_mut().flat_map(|rule| &mut rule.programs).for_each(|name| *name = program_name(name));
+        if pack.version == VERSION { Ok(pack) } else { Err(text!(rules::other_version, version = VERSION)) }
+    }
+}
+
+impl Rule {
+    pub fn covers(&self, program: &str) -> bool {
+        self.programs.iter().any(|name| is_like(name, program))
+    }
+
+    /// `read` gives the text of a file that the command names.
+    pub fn matches(&self, args: &[Word], stdin: &str, mut read: impl FnMut(&str) -> Word) -> bool {
+        let asks_help = args.iter().any(|word| HELP.iter().any(|help| word.eq_ignore_ascii_case(help)));
+        if asks_help || self.unless.iter().any(|pattern| pattern.matches(args)) {
+            return false;
+        }
+        self.when.iter().any(|pattern| pattern.matches(args))
+            || self.input.as_ref().is_some_and(|Input { pattern, options, files }| {
+                let values = (0..args.len()).flat_map(|at| {
+                    options.iter().filter_map(move |option| option_value(&args[at..args.len().min(at + 2)], option))
+                });
+                let mut named = args.iter().filter(|word| files.iter().any(|file| is_like(file, word)));
+                values.chain([stdin]).any(|code| pattern.is_match(code))
+                    || named.any(|file| pattern.is_match(&read(file)))
+            })
+    }
+
+    /// What is wrong with the rule, going by its examples.
+    pub fn problem(&self) -> Option<Text> {
+        let id = one_line(&self.id);
+        if self.r#match.is_empty() || self.not_match.is_empty() {
+            return Some(text!(rules::needs_examples, id = id));
+        }
+        let missed = self.r#match.iter().find(|example| !self.matches_example(example));
+        let caught = self.not_match.iter().find(|example| self.matches_example(example));
+        let missed = missed.map(|example| text!(rules::misses_example, id = id, example = one_line(example)));
+        missed.or(caught.map(|example| text!(rules::matches_example, id = id, example = one_line(example))))
+    }
+
+    fn matches_example(&self, example: &str) -> bool {
+        let (command, stdin) = example.split_once(" <<< ").unwrap_or((example, ""));
+        let words: Vec<Word> = shlex::split(command).unwrap_or_default().into_iter().map(Word).collect();
+        let Some((program, args)) = words.split_first() else { return false };
+        let (program, args) = super::launched(&program_name(program), args).unwrap_or((program_name(program), args));
+        self.covers(&program) && self.matches(args, stdin, |_| Word::default())
+    }
+}

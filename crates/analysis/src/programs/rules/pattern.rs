@@ -1,0 +1,79 @@
+//! The patterns by which a rule knows a command line. `docs/rule-packs.md` describes them.
+
+use serde::Deserialize;
+
+use crate::model::Word;
+use crate::model::pattern::Pattern as Glob;
+
+const ANY_WORDS: &str = "...";
+/// A longer word with one dash is a long option, as in `-destroy`.
+const MAX_CLUSTER: usize = 4;
+
+#[derive(Debug, Deserialize)]
+#[serde(from = "String")]
+pub struct Pattern {
+    /// In order, from the first operand on.
+    commands: Vec<String>,
+    /// Each anywhere.
+    options: Vec<String>,
+}
+
+impl From<String> for Pattern {
+    fn from(text: String) -> Self {
+        let (options, commands) = text.split_whitespace().map(str::to_owned).partition(|term| term.starts_with('-'));
+        Self { commands, options }
+    }
+}
+
+impl Pattern {
+    pub fn matches(&self, args: &[Word]) -> bool {
+        let given = |term: &String| term.split('|').any(|option| args.iter().any(|word| is_option(option, word)));
+        self.has_commands(args) && self.options.iter().all(given)
+    }
+
+    /// Which options take a value is not known, so a word after one is tried both as its value and as a command.
+    fn has_commands(&self, args: &[Word]) -> bool {
+        let skips = |at: usize| self.commands.get(at).is_some_and(|term| term == ANY_WORDS);
+        let mut reached = vec![0];
+        let mut may_be_value = false;
+        for word in args {
+            if word.starts_with('-') && word.len() > 1 {
+                may_be_value = !word.contains('=');
+                continue;
+            }
+            let mut next = Vec::new();
+            for &at in &reached {
+                let term = at + usize::from(skips(at));
+                let Some(choices) = self.commands.get(term) else { return true };
+                next.extend(choices.split('|').any(|choice| is_like(choice, word)).then_some(term + 1));
+                next.extend((may_be_value || skips(at)).then_some(at));
+            }
+            next.sort_unstable();
+            next.dedup();
+            (reached, may_be_value) = (next, false);
+        }
+        reached.contains(&self.commands.len())
+    }
+}
+
+/// Letter case is ignored, and `*` stands for any text.
+pub fn is_like(pattern: &str, word: &str) -> bool {
+    match pattern.contains(['*', '?']) {
+        true => Glob::new(pattern).ignoring_case(true).matches(word),
+        false => pattern.eq_ignore_ascii_case(word),
+    }
+}
+
+fn is_option(option: &str, word: &str) -> bool {
+    let (name, value) = word.split_once('=').unwrap_or((word, ""));
+    if option.contains('=') {
+        is_like(option, word)
+    } else if matches!(value, "false" | "none") {
+        false
+    } else if option.len() == 2 {
+        let is_cluster = |letters: &&str| letters.len() <= MAX_CLUSTER && letters.chars().all(char::is_alphanumeric);
+        name.strip_prefix('-').filter(is_cluster).is_some_and(|letters| letters.contains(&option[1..]))
+    } else {
+        is_like(option, name)
+    }
+}
