@@ -12,6 +12,10 @@ rules:
       - '-dry-run|-h'
     host:
       variables: [TF_WORKSPACE]
+    certain:
+      - destroy
+      - apply -destroy|--destroy|-replace
+      - run-all destroy
     reason:
       zh: 可能不经确认就销毁或替换基础设施，或丢弃其状态
       en: it can destroy or replace infrastructure, or discard its state, with no plan reviewed
@@ -37,6 +41,8 @@ rules:
       - '--preview-only|-h'
     host:
       options: ['--stack', '-s', '--stage', '--stack-name']
+    certain:
+      - destroy|down|delete|remove
     reason:
       zh: 会销毁整个栈的资源及其中的数据
       en: it destroys the resources of a whole stack with their data
@@ -62,6 +68,7 @@ rules:
     host:
       options: ['--endpoint-url', '--profile']
       variables: [AWS_PROFILE]
+    certain: true
     reason:
       zh: 会删除远程存储中的文件
       en: it deletes files from remote storage
@@ -86,6 +93,9 @@ rules:
     host:
       options: ['--endpoint-url', '--profile']
       variables: [AWS_PROFILE]
+    certain:
+      - '* terminate-*|purge-*|schedule-key-deletion|batch-delete-*'
+      - '* delete-*bucket|delete-object|delete-objects|delete-db-*|delete-table|delete-item|delete-database|delete-volume|delete-*snapshot|delete-*cluster|delete-file-system|delete-stack|delete-*backup*|delete-recovery-point|delete-*repository|delete-secret|delete-queue|delete-stream|delete-log-group|delete-domain|delete-vault|delete-archive|delete-instance|delete-replication-group'
     reason:
       zh: 会删除云端资源及其中的数据
       en: it deletes cloud resources with the data in them
@@ -118,6 +128,13 @@ rules:
     host:
       options: ['--project', '--project_id']
       variables: [CLOUDSDK_CORE_PROJECT]
+    certain:
+      - '... projects|instances|databases|disks|snapshots|images|backups|buckets|clusters|tables|secrets|repositories delete'
+      - rm|rb|truncate
+      - storage rm|rsync
+      - rsync
+      - sql backups restore
+      - load|query
     reason:
       zh: 会删除云端资源及其中的数据
       en: it deletes cloud resources with the data in them
@@ -144,6 +161,10 @@ rules:
       - '--dryrun|--dry-run|--what-if|-h'
     host:
       options: ['--subscription', '--account-name', '--resource-group', '-g']
+    certain:
+      - '... group|vm|vmss|aks|disk|snapshot|db|database|server|flexible-server|cosmosdb|redis|keyvault|secret|key|acr|repository delete|purge'
+      - storage ... delete|delete-batch
+      - remove|rm|sync
     reason:
       zh: 会删除云端资源及其中的数据
       en: it deletes cloud resources with the data in them
@@ -169,6 +190,9 @@ rules:
       - '* * help'
     host:
       options: ['--profile', '--region', '--RegionId']
+    certain:
+      - '* *Instance|*Instances|*Disk|*Disks|*Snapshot|*Snapshots|*Database|*Bucket|*Cluster|*Table|*Backup|*FileSystem|Drop*|Flush*'
+      - oss rm|sync
     reason:
       zh: 会删除云端资源及其中的数据
       en: it deletes cloud resources with the data in them
@@ -193,6 +217,7 @@ rules:
       - '--dry-run|--fake'
     host:
       options: ['--endpoint']
+    certain: true
     reason:
       zh: 会删除远程存储中的文件
       en: it deletes files from remote storage
@@ -213,6 +238,8 @@ rules:
       - sync|bisync|delete|deletefile|purge|cleanup|dedupe
     unless:
       - '--dry-run|-n|--backup-dir'
+    certain:
+      - sync|delete|deletefile|purge|cleanup
     reason:
       zh: 会删除目标位置的文件
       en: it deletes files at the destination

@@ -14,6 +14,7 @@ rules:
     host:
       options: ['-H', '--host', '--context']
       variables: [DOCKER_HOST, DOCKER_CONTEXT]
+    certain: true
     reason:
       zh: 会删除数据卷及其中的全部数据
       en: it deletes volumes with all the data in them
@@ -40,6 +41,7 @@ rules:
     host:
       options: ['-H', '--host', '--context']
       variables: [DOCKER_HOST, DOCKER_CONTEXT]
+    certain: false
     reason:
       zh: 会删除容器，以及写在容器内而不在数据卷中的文件
       en: it deletes containers, with the files that they wrote outside any volume
@@ -65,6 +67,8 @@ rules:
       - '--dry-run|-h'
     host:
       options: ['--context', '--kube-context', '--server', '--cluster']
+    certain:
+      - 'delete ... pvc|pvc/*|pvc,*|*,pvc|*,pvc,*|pv|pv/*|pv,*|*,pv|persistentvolume*|ns|ns/*|namespace|namespaces|namespace/*|volumesnapshot*'
     reason:
       zh: 会删除集群资源，持久卷中的数据可能一并丢失
       en: it deletes cluster resources, and the data of persistent volumes may go with them
@@ -87,6 +91,7 @@ rules:
       - '--dry-run|-h'
     host:
       options: ['--context', '--kube-context', '--server', '--cluster']
+    certain: false
     reason:
       zh: 会删除该 release 的全部资源，可能包括持久卷
       en: it deletes all the resources of a release, which may include persistent volumes
@@ -104,6 +109,7 @@ rules:
     when:
       - delete|destroy|purge
       - cluster delete
+    certain: true
     reason:
       zh: 会删除整个集群或虚拟机及其磁盘
       en: it deletes a whole cluster or virtual machine with its disks

@@ -7,6 +7,7 @@ rules:
     host:
       options: ['-h', '--host']
       variables: [PGHOST]
+    certain: true
     reason:
       zh: 会删除整个数据库、集群或角色
       en: it drops a whole database, cluster or role
@@ -25,6 +26,7 @@ rules:
     host:
       options: ['-h', '--host']
       variables: [PGHOST]
+    certain: true
     reason:
       zh: 会先删除现有的表再恢复
       en: it drops the existing tables before it restores
@@ -44,6 +46,7 @@ rules:
     host:
       options: ['-h', '--host']
       variables: [MYSQL_HOST]
+    certain: true
     reason:
       zh: 会删除整个数据库
       en: it drops a whole database
@@ -67,6 +70,7 @@ rules:
       pattern: '(?im)^\s*(flushall|flushdb|del|unlink)\b'
     host:
       options: ['-h', '-u']
+    certain: true
     reason:
       zh: 会删除 Redis 中的键
       en: it deletes keys from Redis
@@ -90,6 +94,7 @@ rules:
       files: ['*.js']
     host:
       options: ['--host', '-h', '--uri']
+    certain: true
     reason:
       zh: 会删除 MongoDB 的数据库、集合或文档
       en: it drops a MongoDB database or collection, or deletes documents
@@ -111,6 +116,7 @@ rules:
       - '--dryRun'
     host:
       options: ['--host', '-h', '--uri']
+    certain: true
     reason:
       zh: 会先删除现有的集合再导入
       en: it drops the existing collections before it imports
@@ -131,6 +137,7 @@ rules:
       - '--delete|--offset-json-file'
     host:
       options: ['--endpoints', '--bootstrap-server', '--host']
+    certain: true
     reason:
       zh: 会删除服务中存储的数据
       en: it deletes data that the service stores

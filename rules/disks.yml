@@ -5,6 +5,7 @@ rules:
     when:
       - '*'
     kind: device
+    certain: true
     reason:
       zh: 会格式化或擦除磁盘、分区，其中的数据全部丢失
       en: it formats or erases a disk or a partition, and all the data on it is lost
@@ -26,6 +27,8 @@ rules:
     unless:
       - '-l|--list|-d|--dump|-J|--json|-s|-n|--no-act|-V|--verify|-F|--list-free|-x'
     kind: device
+    certain:
+      - '--delete'
     reason:
       zh: 会修改分区表，分区中的数据可能丢失
       en: it changes the partition table, and the data in the partitions may be lost
@@ -46,6 +49,7 @@ rules:
     unless:
       - '-P|--pretend'
     kind: device
+    certain: true
     reason:
       zh: 会修改分区表，分区中的数据可能丢失
       en: it changes the partition table, and the data in the partitions may be lost
@@ -62,6 +66,8 @@ rules:
     when:
       - '... mklabel|mktable|mkpart|rm|resizepart'
     kind: device
+    certain:
+      - '... mklabel|mktable|rm'
     reason:
       zh: 会修改分区表，分区中的数据可能丢失
       en: it changes the partition table, and the data in the partitions may be lost
@@ -80,6 +86,7 @@ rules:
     unless:
       - '-n|--no-act'
     kind: device
+    certain: true
     reason:
       zh: 会格式化或擦除磁盘、分区，其中的数据全部丢失
       en: it formats or erases a disk or a partition, and all the data on it is lost
@@ -97,6 +104,7 @@ rules:
     when:
       - '-w'
     kind: device
+    certain: true
     reason:
       zh: 会格式化或擦除磁盘、分区，其中的数据全部丢失
       en: it formats or erases a disk or a partition, and all the data on it is lost
@@ -114,6 +122,7 @@ rules:
       - luksFormat|luksErase|erase|luksKillSlot|format|sanitize|delete-ns
       - '--security-erase*|--zero-superblock|--create'
     kind: device
+    certain: true
     reason:
       zh: 会格式化或擦除磁盘、分区，其中的数据全部丢失
       en: it formats or erases a disk or a partition, and all the data on it is lost
@@ -135,6 +144,7 @@ rules:
     unless:
       - '-t|--test'
     kind: device
+    certain: true
     reason:
       zh: 会删除或回滚存储卷、快照及其中的数据
       en: it deletes or rolls back a volume or a snapshot, with its data
@@ -155,6 +165,7 @@ rules:
     unless:
       - '-n'
     kind: device
+    certain: true
     reason:
       zh: 会删除或回滚存储卷、快照及其中的数据
       en: it deletes or rolls back a volume or a snapshot, with its data
@@ -176,6 +187,7 @@ rules:
       - delete|deletelocalsnapshots
       - restore --erase
     kind: device
+    certain: true
     reason:
       zh: 会擦除磁盘、卷或时间机器备份
       en: it erases a disk, a volume or Time Machine backups
@@ -194,6 +206,7 @@ rules:
     when:
       - '?:|?:?|*volume{*'
     kind: device
+    certain: true
     reason:
       zh: 会格式化或擦除磁盘、分区，其中的数据全部丢失
       en: it formats or erases a disk or a partition, and all the data on it is lost
@@ -212,6 +225,7 @@ rules:
       pattern: '(?im)^\s*(clean|format|delete|convert)\b|\x{FFFF}'
       files: ['*.*']
     kind: device
+    certain: true
     reason:
       zh: 会清除磁盘、删除分区或格式化卷
       en: it cleans a disk, deletes a partition or formats a volume
@@ -227,6 +241,7 @@ rules:
     programs: [format-volume, clear-disk, remove-partition, remove-virtualdisk, remove-storagepool]
     when: ['']
     kind: device
+    certain: true
     reason:
       zh: 会格式化或擦除磁盘、分区，其中的数据全部丢失
       en: it formats or erases a disk or a partition, and all the data on it is lost
@@ -244,6 +259,7 @@ rules:
     when:
       - '... /w*'
     kind: device
+    certain: false
     reason:
       zh: 会覆写空闲空间，已删除的文件将再也无法恢复
       en: it overwrites free space, so that deleted files can never be recovered

@@ -15,6 +15,8 @@ rules:
     host:
       options: ['--repo', '-R', '--hostname']
       variables: [GH_REPO]
+    certain:
+      - repo|release|issue|gist|project|codespace|discussion delete
     reason:
       zh: 会删除或覆盖代码托管平台上的仓库、发布或其他内容
       en: it deletes or overwrites a repository, a release or other content on the code host
@@ -41,6 +43,12 @@ rules:
       - '--dry-run|-h'
     host:
       options: ['--app', '-a', '--project']
+    certain:
+      - pg:reset|pg:backups:restore|apps:destroy|addons:destroy|sites:delete|firestore:delete|firestore:databases:delete|database:remove|destroy
+      - apps|volumes|volume|vol|postgres|project|projects|d1|databases|server destroy|delete|rm|remove
+      - r2|kv * delete
+      - compute droplet|volume|snapshot delete
+      - kubernetes cluster delete
     reason:
       zh: 会删除托管的应用、数据库或存储及其中的数据
       en: it deletes a hosted app, database or store with its data

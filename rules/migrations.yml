@@ -12,6 +12,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会重置数据库或删除不符合新结构的数据
       en: it resets the database, or drops the data that does not fit the new schema
@@ -39,6 +40,8 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain:
+      - '... db:drop*|db:reset*|db:purge*|db:truncate_all|db:schema:load*|db:seed:replant|db:rollback*|db:migrate:reset|db:migrate:down*|db:migrate:redo*'
     reason:
       zh: 会回滚迁移或重置数据库，相关表和列中的数据随之丢失
       en: it reverts migrations or resets the database, and the data in their tables and columns is lost
@@ -64,6 +67,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会清空或重建数据库，现有数据全部丢失
       en: it empties or rebuilds the database, and all its data is lost
@@ -89,6 +93,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会回滚迁移或重置数据库，相关表和列中的数据随之丢失
       en: it reverts migrations or resets the database, and the data in their tables and columns is lost
@@ -113,6 +118,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会回滚迁移或重置数据库，相关表和列中的数据随之丢失
       en: it reverts migrations or resets the database, and the data in their tables and columns is lost
@@ -134,6 +140,7 @@ rules:
     host:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [FLYWAY_URL, LIQUIBASE_COMMAND_URL]
+    certain: true
     reason:
       zh: 会回滚迁移或重置数据库，相关表和列中的数据随之丢失
       en: it reverts migrations or resets the database, and the data in their tables and columns is lost
@@ -161,6 +168,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会回滚迁移或重置数据库，相关表和列中的数据随之丢失
       en: it reverts migrations or resets the database, and the data in their tables and columns is lost
@@ -189,6 +197,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会回滚迁移或重置数据库，相关表和列中的数据随之丢失
       en: it reverts migrations or resets the database, and the data in their tables and columns is lost
@@ -213,6 +222,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会清空或重建数据库，现有数据全部丢失
       en: it empties or rebuilds the database, and all its data is lost
@@ -239,6 +249,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会清空或重建数据库，现有数据全部丢失
       en: it empties or rebuilds the database, and all its data is lost
@@ -262,6 +273,7 @@ rules:
       - stop --no-backup
     host:
       options: ['--db-url', '--project-ref']
+    certain: true
     reason:
       zh: 会重置数据库，或删除项目、分支或存储中的数据
       en: it resets the database, or deletes a project, a branch or stored files
@@ -289,6 +301,7 @@ rules:
       options: ['--url', '--db-url', '--database-url', '--connection', '--connection-string', '--host', '-url', '-database']
       variables: [DATABASE_URL, DB_URL, DB_HOST, DATABASE_HOST, POSTGRES_HOST, MYSQL_HOST, PGHOST]
       dotenv: true
+    certain: true
     reason:
       zh: 会回滚迁移或重置数据库，相关表和列中的数据随之丢失
       en: it reverts migrations or resets the database, and the data in their tables and columns is lost

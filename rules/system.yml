@@ -5,6 +5,7 @@ rules:
     when:
       - delete|restore
     kind: device
+    certain: false
     reason:
       zh: 会删除或覆盖注册表项
       en: it deletes or overwrites registry keys
@@ -24,6 +25,7 @@ rules:
       - resize shadowstorage
       - shadowcopy ... delete
     kind: device
+    certain: true
     reason:
       zh: 会删除卷影副本或系统备份
       en: it deletes shadow copies or system backups
@@ -42,6 +44,7 @@ rules:
     when:
       - '... /delete|/deletevalue|/import|/set'
     kind: device
+    certain: false
     reason:
       zh: 会修改启动配置，系统可能无法启动
       en: it changes the boot configuration, and the system may no longer start
@@ -59,6 +62,7 @@ rules:
       - '--unregister'
       - /u|/unregister
     kind: device
+    certain: true
     reason:
       zh: 会删除整个 WSL 发行版及其中的全部文件
       en: it deletes a whole WSL distribution with all its files
@@ -74,6 +78,7 @@ rules:
     programs: [clear-recyclebin]
     when: ['']
     kind: device
+    certain: true
     reason:
       zh: 会清空回收站
       en: it empties the Recycle Bin
@@ -90,6 +95,7 @@ rules:
     when:
       - '-r|--remove|--remove-home|--remove-all-files'
     kind: device
+    certain: true
     reason:
       zh: 会删除用户及其整个主目录
       en: it deletes a user with their whole home folder
@@ -108,6 +114,7 @@ rules:
       - user ... /delete|/del
       - '-deleteUser'
     kind: device
+    certain: false
     reason:
       zh: 会删除用户账户，其加密文件和凭据将无法再读取
       en: it deletes an account, whose encrypted files and credentials can then never be read
@@ -125,6 +132,7 @@ rules:
     when:
       - '-r'
     kind: device
+    certain: true
     reason:
       zh: 会删除整个定时任务表
       en: it deletes the whole table of scheduled jobs
@@ -143,6 +151,7 @@ rules:
       - '--delete-secret-key*|--delete-secret-and-public-key*'
       - delete-keychain
     kind: device
+    certain: true
     reason:
       zh: 会删除私钥或整个钥匙串
       en: it deletes secret keys or a whole keychain
@@ -160,6 +169,8 @@ rules:
     when:
       - forget|restore
     kind: device
+    certain:
+      - forget
     reason:
       zh: 会永久清除保险库里的内容，或把文件回滚到检查点
       en: it erases content from the vault for good, or rolls files back to a checkpoint

@@ -7,10 +7,9 @@ use std::sync::LazyLock;
 use base::journal::Verdict;
 
 use crate::model::{Doubt, Effect, Process, Request, Script, Settings};
-use crate::programs::run_script;
-use crate::stakes;
 use crate::stakes::{Stakes, Wipe};
 use crate::world::{Pass, World};
+use crate::{programs, stakes};
 
 /// Syntax trees are as deep as a command list is long, and the model chooses that length.
 const STACK_BYTES: usize = 512 << 20;
@@ -31,17 +30,31 @@ pub struct Analysis {
     pub targets: BTreeSet<PathBuf>,
     /// The files and folders among `targets` that are foreseen to vanish or be replaced.
     pub removed: BTreeSet<PathBuf>,
+    /// The files and folders that the command is known to create. A folder stands for all that is put into it.
+    pub created: BTreeSet<PathBuf>,
+    /// The existing files and folders that are given to a program which may do anything with them.
+    pub mentioned: BTreeSet<PathBuf>,
+    /// Every change that the command can make is at or below `targets` and `created`.
+    pub foresees_all_writes: bool,
+    /// In addition, nothing is written into a file that exists, so a hard link keeps whatever is removed.
+    pub only_unlinks: bool,
     /// The folders that the command changes into.
     pub directories: BTreeSet<PathBuf>,
-    /// Where a persistent shell stands afterwards.
+    /// Where a persistent shell stands afterwards, however the command ends.
     pub process_after: Process,
+    /// The same once the exit code is known to be 0, which settles more.
+    pub process_after_success: Process,
 }
 
 pub fn analyse(request: &Request, settings: &Settings) -> Analysis {
-    on_deep_stack(|| {
-        let screened = run(request, settings, Pass::Screen);
-        screened.or_else(|| run(request, settings, Pass::Measure)).expect("the measuring pass always concludes")
+    in_passes(request, settings, |world, process| {
+        programs::run_script(world, request.shell, &Script::new(request.command), process);
     })
+}
+
+/// Analyses the request's command as a program for DSH's `run_code`, whatever its shell.
+pub fn analyse_program(request: &Request, settings: &Settings) -> Analysis {
+    in_passes(request, settings, |world, process| programs::run_hosted(world, request.command, process))
 }
 
 /// Measures removing `paths` for good, as the file tools would. The request's command is not read.
@@ -65,17 +78,27 @@ pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     POOL.install(work)
 }
 
-/// `None` when the screening pass met something that needs a look at the disk.
-fn run(request: &Request, settings: &Settings, pass: Pass) -> Option<Analysis> {
-    let mut world = World::new(request, settings, pass);
-    let mut process = request.process.clone();
-    run_script(&mut world, request.shell, &Script::new(request.command), &mut process);
-    (!world.halted()).then(|| conclude(world, process))
+/// Screens the command, and follows it against the disk only if that leaves something open.
+fn in_passes(request: &Request, settings: &Settings, follow: impl Fn(&mut World, &mut Process) + Sync) -> Analysis {
+    on_deep_stack(|| {
+        let run = |pass| {
+            let mut world = World::new(request, settings, pass);
+            let mut process = request.process.clone();
+            follow(&mut world, &mut process);
+            (world, process)
+        };
+        let (world, process) = run(Pass::Screen);
+        let could_name_writes = world.record.writes && !world.record.writes_unforeseen;
+        let (world, process) = if world.halted() || could_name_writes { run(Pass::Measure) } else { (world, process) };
+        conclude(world, process)
+    })
 }
 
-fn conclude(mut world: World, process_after: Process) -> Analysis {
+fn conclude(mut world: World, process: Process) -> Analysis {
     let (stakes, wipes) = stakes::measure(&mut world);
+    let mentioned = world.take_mentioned();
     let record = world.into_record();
+    let foresees_all_writes = !record.writes || !(record.writes_unforeseen || record.presumes);
     let verdict = if !wipes.is_empty() || !stakes.is_empty() {
         Verdict::Loses
     } else if record.doubts.is_empty() {
@@ -92,8 +115,13 @@ fn conclude(mut world: World, process_after: Process) -> Analysis {
         wipes,
         targets: record.targets,
         removed: record.removed,
+        created: record.created,
+        mentioned,
+        foresees_all_writes,
+        only_unlinks: foresees_all_writes && !record.writes_in_place,
         directories: record.directories,
-        process_after,
+        process_after: process.confirmed(false),
+        process_after_success: process.confirmed(true),
     }
 }
 

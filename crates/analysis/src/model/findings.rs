@@ -101,6 +101,8 @@ pub enum DoubtKind {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Doubt {
     pub kind: DoubtKind,
+    /// Stored data is destroyed for certain, although it cannot be measured: a database, a volume, a disk.
+    pub certain: bool,
     pub reason: Text,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub safer: Option<Text>,

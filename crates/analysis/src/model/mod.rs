@@ -19,7 +19,7 @@ pub use content::{Content, Dir, Node};
 pub use findings::{Doubt, DoubtKind, Effect, EffectKind, Loss, LossKind, Statement};
 pub use invocation::{Invocation, Outcome, Output, Script, Status, is_batch_file, program_name};
 pub use limits::{MAX_NESTING, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH};
-pub use process::{Environment, Process};
+pub use process::{Environment, Holds, Process};
 pub use request::{Request, Shell};
 pub use settings::Settings;
 pub use word::{HOLE, Word};

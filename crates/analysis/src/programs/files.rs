@@ -16,14 +16,21 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         return None;
     }
     let status = match program {
-        "rm" | "srm" | "wipe" => remove(world, call, &parse("")),
+        "rm" | "srm" | "wipe" => {
+            let args = parse("");
+            world.record.writes_in_place |= program != "rm" || args.has("P");
+            remove(world, call, &args)
+        }
         "unlink" => each(world, call, &parse("").operands, Links::Keep, World::remove_file),
         "rmdir" => each(world, call, &parse("").operands, Links::Keep, World::remove_empty_dir),
         "shred" => {
             let args = parse("n s iterations size");
             each(world, call, &args.operands, Links::Follow, |world, file| match file.exists() {
                 Some(false) => Status::Failure,
-                _ if args.has("u remove") && file.kind != Kind::Special => world.remove_file(file),
+                _ if args.has("u remove") && file.kind != Kind::Special => {
+                    world.note_written(file);
+                    world.remove_file(file)
+                }
                 _ => world.write(file, Content::unknown()),
             })
         }
@@ -38,7 +45,11 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         "touch" => {
             each(world, call, &parse("d t r date reference").operands, Links::Follow, |world, file| match file.kind {
                 Kind::Missing => world.write(file, Content::default()),
-                _ => file.exists().into(),
+                // Only its times change, which is not followed.
+                _ => {
+                    world.may_write();
+                    file.exists().into()
+                }
             })
         }
         "truncate" => truncate(world, call, &parse("s r size reference")),
@@ -52,12 +63,16 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         "sponge" => {
             each(world, call, &parse("").operands, Links::Follow, |world, file| world.write(file, call.stdin.clone()))
         }
-        "dd" => return Some(dd(world, call)),
+        "dd" => return Some(dd(world, call).read_only()),
         "mktemp" => return Some(make_temporary(world, call, &parse("p suffix"))),
-        "chmod" | "chown" | "chgrp" => Status::Success,
+        "chmod" | "chown" | "chgrp" => {
+            world.may_write();
+            Status::Success
+        }
         _ => return None,
     };
-    Some(Outcome::quiet(status))
+    world.writes_as_told();
+    Some(Outcome::quiet(status).read_only())
 }
 
 /// Acts on each named place in turn, going on after a failure as these programs do.

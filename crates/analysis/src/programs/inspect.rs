@@ -58,6 +58,8 @@ const READERS: &[&str] = &[
     "nslookup",
     "ping",
 ];
+/// The options that every `ls` accepts.
+const LS_OPTIONS: &str = "1 a A c C d F h i l L n p r R s S t u";
 const MAX_SEQUENCE: usize = 20_000;
 
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
@@ -213,8 +215,13 @@ fn ls(world: &mut World, call: &Invocation) -> Option<Outcome> {
     let mut named: Vec<(Word, Place)> =
         names.iter().map(|name| (name.clone(), world.find(&call.process, name, Links::Follow))).collect();
     let found: Vec<bool> = named.iter().map(|(_, place)| place.exists()).collect::<Option<_>>()?;
-    let status =
-        if found.contains(&false) && world.ran_unknown { Status::Unknown } else { (!found.contains(&false)).into() };
+    let may_refuse = args.options.iter().any(|(option, _)| !LS_OPTIONS.split(' ').any(|known| known == option));
+    let status = match found.contains(&false) {
+        true if world.ran_unknown => Status::Unknown,
+        true => Status::Failure,
+        false if may_refuse => Status::Unknown,
+        false => Status::Success,
+    };
     let plain = args.options.iter().all(|(option, _)| "1 a A d t r S".split(' ').any(|known| known == option));
     named.retain(|(_, place)| place.exists() == Some(true));
     let opens = |place: &Place| place.kind == Kind::Dir && !args.has("d");

@@ -17,6 +17,7 @@ mod windows;
 mod wrappers;
 
 pub use rules::problems as rule_problems;
+pub use scripts::run_hosted;
 
 use crate::model::{
     Content, DoubtKind, HOLE, Invocation, MAX_NESTING, Outcome, Output, Process, Script, Shell, Status, program_name,
@@ -83,9 +84,10 @@ pub fn run(world: &mut World, call: &Invocation) -> Outcome {
     world.call_depth += 1;
     let modelled = FAMILIES.iter().find_map(|family| family(world, &program, call));
     world.call_depth -= 1;
-    let outcome = modelled.unwrap_or_else(|| unknown(world, call));
+    let Some(outcome) = modelled else { return unknown(world, call) };
     if !outcome.read_only {
         world.may_write();
+        world.mention_files(&call.process, call.args());
     }
     outcome
 }
@@ -109,6 +111,7 @@ fn run_each(world: &mut World, calls: impl IntoIterator<Item = Invocation>) -> O
 pub fn unknown(world: &mut World, call: &Invocation) -> Outcome {
     world.ran_unknown = true;
     world.may_write();
+    world.mention(&call.process, call.args());
     let mut carries = call.stdin.carries.clone();
     for arg in call.args().iter().filter(|_| call.output != Output::Ignored) {
         let file = world.find(&call.process, arg, Links::Follow);

@@ -25,7 +25,9 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         world.note_effect(EffectKind::Remote, target.clone());
         if args.has(DELETES) || !args.has("ignore-existing b backup") {
             let reason = text!(analysis::rsync_remote, host = base::messages::one_line(host));
-            world.doubt_with_advice(DoubtKind::Remote, reason, Some(text!(analysis::rsync_safer)));
+            let deletes = args.has(DELETES) && !args.has("b backup");
+            let raise = if deletes { World::doubt_certain } else { World::doubt_with_advice };
+            raise(world, DoubtKind::Remote, reason, Some(text!(analysis::rsync_safer)));
         }
         return Some(Outcome::unknown());
     }

@@ -25,7 +25,10 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
             })
         })
     });
-    Some(Outcome::quiet(status))
+    // `install` can start a program that strips, and a backup's numbered name is not worked out.
+    let is_followed = !args.has("b backup") && program != "install";
+    world.writes_as_told();
+    Some(Outcome { read_only: is_followed, ..Outcome::quiet(status) })
 }
 
 struct Transfer<'a> {
@@ -89,6 +92,12 @@ impl Transfer<'_> {
         if target.ends_with('/') && to.kind == Kind::Missing && from.kind == Kind::File {
             return Status::Failure;
         }
+        if self.program == "ln" || args.has("l link") {
+            world.note_hard_link(&to);
+        }
+        if to.kind == Kind::Unknown && !world.screening() {
+            world.may_write();
+        }
         match self.program {
             "ln" if to.exists() == Some(true) && (to.kind == Kind::Dir || !args.has("f force b backup")) => {
                 Status::Failure
@@ -130,6 +139,8 @@ impl Transfer<'_> {
         }
         let is_current = args.has("u update") && to.kind == Kind::File && world.modified(&to) >= world.modified(from);
         if (spares && to.exists() != Some(false) && !world.screening()) || is_current {
+            // The file in the way may be there only in a branch that is not taken.
+            world.may_write();
             return Status::Unknown;
         }
         let to = if from.exists() == Some(false) { to } else { self.back_up(world, to) };

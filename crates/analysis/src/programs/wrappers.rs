@@ -1,7 +1,5 @@
 //! Programs that start another program.
 
-use base::paths;
-
 use crate::model::{Args, Content, HOLE, Invocation, Outcome, Status, Word, escapes};
 use crate::world::{Links, World};
 
@@ -73,7 +71,7 @@ fn unwrap(world: &mut World, call: &Invocation, args: &Args, own_operands: usize
         inner.words.splice(..0, split.into_iter().map(Word));
     }
     if let Some(dir) = args.value(if call.words[0].ends_with("env") { "C chdir" } else { "D chdir" }) {
-        inner.process.cwd = paths::normalize(&world.join(&call.process, dir));
+        inner.process.cwd = world.find(&call.process, dir, Links::Follow).path;
     }
     let assignments = inner.words.iter().take_while(|word| word.contains('=')).count();
     for assignment in inner.words.drain(..assignments) {

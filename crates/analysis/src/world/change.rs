@@ -25,7 +25,7 @@ impl World<'_> {
     }
 
     fn remove_as(&mut self, place: &Place, if_unknown: DoubtKind) -> Status {
-        self.may_write();
+        self.writes_as_told();
         if place.exists() == Some(false) {
             return Status::Failure;
         }
@@ -39,10 +39,15 @@ impl World<'_> {
 
     /// Removes a folder only if it is empty.
     pub fn remove_empty_dir(&mut self, dir: &Place) -> Status {
-        self.may_write();
+        self.writes_as_told();
         let empty = self.children(dir).map(|children| children.is_empty() && dir.kind == Kind::Dir);
-        if empty == Some(true) {
-            self.overlay.set(&dir.path, None);
+        match empty {
+            Some(true) => {
+                self.note_target(dir);
+                self.overlay.set(&dir.path, None);
+            }
+            Some(false) => {}
+            None => self.may_write(),
         }
         empty.into()
     }
@@ -52,6 +57,7 @@ impl World<'_> {
         if matches!(file.kind, Kind::Dir | Kind::Unreachable) {
             return Status::Failure;
         }
+        self.note_written(file);
         self.replace(file, Node::File(Rc::new(content)))
     }
 
@@ -61,7 +67,7 @@ impl World<'_> {
             return Status::Success;
         }
         if is_disk_device(&place.path) {
-            self.doubt(DoubtKind::Device, text!(analysis::writes_device, device = place.path));
+            self.doubt_certain(DoubtKind::Device, text!(analysis::writes_device, device = place.path), None);
             return Status::Unknown;
         }
         let existed = place.exists() != Some(false);
@@ -71,9 +77,10 @@ impl World<'_> {
                 self.overlay.unplaced.push(node);
                 return self.doubt_place(place, DoubtKind::UnknownTarget);
             }
-            Kind::Special => {}
+            Kind::Special => self.may_write(),
             _ => {
                 self.make_parents(place);
+                self.note_created(place);
                 self.put(place, Some(node));
             }
         }
@@ -135,9 +142,12 @@ impl World<'_> {
         self.note_effect(if file.kind == Kind::Missing { EffectKind::Create } else { EffectKind::Edit }, file.word());
         // Nothing is lost, but the checkpoint needs the resolved path.
         if !self.may_look_locally() || !matches!(file.kind, Kind::File | Kind::Missing) {
+            self.may_write();
             return file.is(Kind::Special).into();
         }
         self.note_target(file);
+        self.note_created(file);
+        self.note_written(file);
         let content = changed(self);
         self.overlay.set(&file.path, Some(Node::File(Rc::new(content))));
         Status::Success
@@ -145,13 +155,17 @@ impl World<'_> {
 
     /// Creates a folder and any missing parents. It succeeds if a folder is there already.
     pub fn make_dir(&mut self, dir: &Place) -> Status {
-        self.may_write();
+        self.writes_as_told();
+        if dir.kind == Kind::Unknown && !self.screening() {
+            self.may_write();
+        }
         if dir.exists() != Some(false) {
             return self.follow(dir).is(Kind::Dir).into();
         }
         if !self.make_parents(dir) {
             return Status::Failure;
         }
+        self.note_created(dir);
         self.overlay.set(&dir.path, Some(Node::Dir(Rc::default())));
         Status::Success
     }
@@ -164,7 +178,7 @@ impl World<'_> {
 
     /// `to` is the final name. A file replaces a file; a folder replaces only an empty one.
     pub fn rename(&mut self, from: &Place, to: &Place) -> Status {
-        self.may_write();
+        self.writes_as_told();
         if !self.may_look() || from.exists() == Some(false) || to.kind == Kind::Unreachable {
             return if self.screening() { Status::Unknown } else { Status::Failure };
         }
@@ -186,12 +200,13 @@ impl World<'_> {
             return self.remove(from);
         }
         self.overlay.set(&from.path, None);
+        self.record.destinations.insert(to.path.clone());
         self.arrive(to, node)
     }
 
     /// `to` is the final name. Folders are merged, and links within them are copied as links.
     pub fn copy(&mut self, from: &Place, to: &Place) -> Status {
-        self.may_write();
+        self.writes_as_told();
         if !self.may_look() || from.exists() == Some(false) || to.kind == Kind::Unreachable || from.path == to.path {
             return if self.screening() { Status::Unknown } else { Status::Failure };
         }
@@ -209,6 +224,7 @@ impl World<'_> {
             _ if self.same_bytes(&node, to) => Status::Success,
             _ => {
                 self.note_effect(EffectKind::Copy, format!("{} → {}", from.word(), to.word()));
+                self.note_written(to);
                 self.arrive(to, if from.kind == Kind::Special { Node::File(Rc::new(Content::unknown())) } else { node })
             }
         }
@@ -224,12 +240,14 @@ impl World<'_> {
         if to.kind != Kind::Missing || is_disk_device(&to.path) {
             return self.replace(to, node);
         }
+        self.note_created(to);
         self.overlay.set(&to.path, Some(node));
         Status::Success
     }
 
     /// Something unknown is moved or copied to `to`.
     fn receive_unknown(&mut self, to: &Place) -> Status {
+        self.may_write();
         if matches!(to.kind, Kind::File | Kind::Unknown) {
             self.write(to, Content::unknown());
         }
@@ -284,6 +302,27 @@ impl World<'_> {
         }
     }
 
+    fn note_created(&mut self, place: &Place) {
+        if place.exists() == Some(false) {
+            self.record.created.insert(place.path.clone());
+        }
+    }
+
+    /// Notes that the bytes of `file` change. The overlay may show a branch that is not taken, so a file counts as
+    /// an original if the disk has one there, or if one was ever moved there.
+    pub fn note_written(&mut self, file: &Place) {
+        if self.screening() || is_sink(&file.path) {
+            return;
+        }
+        let moved_here = file.path.ancestors().any(|path| self.record.destinations.contains(path));
+        self.record.writes_in_place |= moved_here || self.disk.kind(&file.path) != Kind::Missing;
+    }
+
+    /// Notes that `link` is another name for an existing file.
+    pub fn note_hard_link(&mut self, link: &Place) {
+        self.record.destinations.insert(link.path.clone());
+    }
+
     fn put(&mut self, place: &Place, new: Option<Node>) {
         let old = self.node(place);
         self.overlay.set(&place.path, new);
@@ -318,7 +357,7 @@ impl World<'_> {
             Some(_) if self.exempt => {}
             Some(candidates) => {
                 self.record.targets.extend(Span::of(&candidates).into_iter().map(|span| span.root));
-                let doubt = Doubt { kind, reason, safer: None, statement: self.statement.clone() };
+                let doubt = Doubt { kind, certain: false, reason, safer: None, statement: self.statement.clone() };
                 self.record.narrowed.push((doubt, candidates));
             }
             None => self.doubt(kind, reason),

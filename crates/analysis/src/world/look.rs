@@ -300,6 +300,7 @@ impl World<'_> {
         if text != Word::unknown() {
             return ScriptFile::Text(text.0);
         }
+        self.may_write();
         if !matches!(self.node(file), Some(Node::Disk(original)) if is_binary(&original)) {
             self.doubt(DoubtKind::UnknownCode, text!(analysis::unreadable_script, path = file.word().to_string()));
         }

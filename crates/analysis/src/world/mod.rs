@@ -1,7 +1,7 @@
 //! The machine as it would be part-way through a command: the real disk, read only, under an overlay of what the
 //! command has done so far. Shells and programs act on it, and it keeps the record.
 //!
-//! A command is followed twice at most. While screening, the disk is never touched: every place is unknown, and
+//! A command is followed twice at most. While screening, every place is unknown, and
 //! the first thing that could destroy data halts the pass. Only then is the command followed against the disk.
 
 mod change;
@@ -9,6 +9,7 @@ mod disk;
 pub mod git;
 mod glob;
 mod look;
+mod mention;
 mod overlay;
 mod record;
 pub mod windows;
@@ -38,7 +39,7 @@ const OPERANDS_PAST_DEADLINE: usize = 200;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
     Screen,
-    /// Screens a command that runs on another machine, where only a destructive effect is worth halting for.
+    /// Screens a command that runs on another machine, where there is no disk to measure, so it never halts.
     ScreenElsewhere,
     Measure,
 }
@@ -104,7 +105,8 @@ impl<'a> World<'a> {
 
     /// For a program that is about to need the disk. While screening this halts the pass and is false.
     pub fn may_look(&mut self) -> bool {
-        self.halted |= self.screening();
+        self.halted |= self.pass == Pass::Screen;
+        self.record.needed_disk = true;
         !self.screening()
     }
 
@@ -182,8 +184,14 @@ impl<'a> World<'a> {
         self.exempt
     }
 
-    /// The command is no longer proven read-only.
+    /// The command may change things that the world is not told of.
     pub fn may_write(&mut self) {
+        self.writes_as_told();
+        self.record.writes_unforeseen = true;
+    }
+
+    /// The command is no longer read-only, but the world is told of each change.
+    pub fn writes_as_told(&mut self) {
         self.record.writes = true;
     }
 
@@ -191,6 +199,10 @@ impl<'a> World<'a> {
     pub fn note_directory(&mut self, directory: &Path) {
         if Word::from(directory).is_known() {
             self.record.directories.insert(directory.to_owned());
+        }
+        // Where a second one leads depends on whether the first succeeded.
+        if self.record.directories.len() > 1 {
+            self.may_look_locally();
         }
     }
 
@@ -202,7 +214,7 @@ impl<'a> World<'a> {
 
     /// Records an effect other than a change to a file, which the methods that make one record themselves.
     pub fn note_effect(&mut self, kind: EffectKind, subject: impl Into<Word>) {
-        self.may_write();
+        self.writes_as_told();
         self.record.add_effect(Effect { kind, subject: subject.into().to_string(), statement: self.statement.clone() });
     }
 
@@ -219,9 +231,18 @@ impl<'a> World<'a> {
     }
 
     pub fn doubt_with_advice(&mut self, kind: DoubtKind, reason: Text, safer: Option<Text>) {
+        self.raise(Doubt { kind, certain: false, reason, safer, statement: self.statement.clone() });
+    }
+
+    /// Records that stored data is destroyed for certain, although it cannot be measured.
+    pub fn doubt_certain(&mut self, kind: DoubtKind, reason: Text, safer: Option<Text>) {
+        self.raise(Doubt { kind, certain: true, reason, safer, statement: self.statement.clone() });
+    }
+
+    fn raise(&mut self, doubt: Doubt) {
         self.may_write();
-        if self.may_look() && !self.exempt {
-            self.record.add_doubt(Doubt { kind, reason, safer, statement: self.statement.clone() });
+        if (self.may_look() || self.pass == Pass::ScreenElsewhere) && !self.exempt {
+            self.record.add_doubt(doubt);
         }
     }
 }

@@ -11,6 +11,14 @@ const MAX_DOUBTS: usize = 50;
 #[derive(Debug, Default)]
 pub struct Record {
     pub writes: bool,
+    /// It may change something that is among neither `targets` nor `created`.
+    pub writes_unforeseen: bool,
+    /// It writes into a file that existed, so that every hard link to it changes too.
+    pub writes_in_place: bool,
+    /// It went on with a directory or a variable that is only likely.
+    pub presumes: bool,
+    /// Something could not be followed without a look at the disk.
+    pub needed_disk: bool,
     pub effects: Vec<Effect>,
     pub doubts: Vec<Doubt>,
     pub losses: Vec<Loss>,
@@ -23,6 +31,11 @@ pub struct Record {
     pub cleared: BTreeSet<PathBuf>,
     pub targets: BTreeSet<PathBuf>,
     pub removed: BTreeSet<PathBuf>,
+    pub created: BTreeSet<PathBuf>,
+    /// Where originals were moved or linked to.
+    pub destinations: BTreeSet<PathBuf>,
+    /// The originals that unread programs are given.
+    pub mentioned: BTreeSet<PathBuf>,
     pub directories: BTreeSet<PathBuf>,
 }
 
@@ -38,7 +51,8 @@ impl Record {
     }
 
     pub fn add_doubt(&mut self, doubt: Doubt) {
-        let alike: Vec<&Doubt> = self.doubts.iter().filter(|known| known.kind == doubt.kind).collect();
+        let is_alike = |known: &&Doubt| known.kind == doubt.kind && known.certain == doubt.certain;
+        let alike: Vec<&Doubt> = self.doubts.iter().filter(is_alike).collect();
         if alike.len() < MAX_DOUBTS && !alike.iter().any(|known| known.reason == doubt.reason) {
             self.doubts.push(doubt);
         }

@@ -2,6 +2,7 @@
 
 mod bash;
 mod cmd;
+mod coverage;
 mod database;
 #[cfg(unix)]
 mod expansion;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use analysis::{Process, Shell};
+use analysis::{Analysis, Process, Shell};
 use parking_lot::Mutex;
 
 /// DSH withholds a variable whose name has one of these in it, or begins with `DSH_`.
@@ -12,7 +12,8 @@ const WITHHELD: &[&str] = &["KEY", "PASSWORD", "SECRET", "TOKEN"];
 const ADDED: &[(&str, &str)] = &[("NO_COLOR", "1"), ("TERM", "dumb"), ("PAGER", "cat"), ("GIT_PAGER", "cat")];
 /// What DSH's persistent shells append to their output.
 const RESET_NOTE: &str = " shell was reset; the next ";
-const FAILURE_NOTE: &str = "[exit code: ";
+/// The last line starts with one of these and gives the exit code. The first is left out for 0.
+const EXIT_NOTES: [&str; 2] = ["[exit code: ", "[Command finished with exit code "];
 
 #[derive(Default)]
 pub struct Launch {
@@ -71,23 +72,24 @@ impl PersistentShell {
         self.0.lock().clone()
     }
 
-    /// `foreseen` rests on every command succeeding, so it is trusted only if nothing speaks against it.
-    pub(super) fn advance(&self, before: &Process, foreseen: &Process, output: Option<&str>) {
+    /// Takes over what the analysis knows of the shell, given how the command ended.
+    pub(super) fn advance(&self, before: &Process, analysis: &Analysis, output: Option<&str>) {
         let Some(output) = output.filter(|output| !output.contains(RESET_NOTE)) else {
             *self.0.lock() = None;
             return;
         };
-        let mut after = foreseen.clone();
-        // Variables that were not exported carry over too, and the analysis keeps none of those.
+        let mut after =
+            if succeeded(output) { &analysis.process_after_success } else { &analysis.process_after }.clone();
+        // Code that was not read may have set more variables.
         after.env.open = true;
-        if output.contains(FAILURE_NOTE) {
-            for (name, _) in foreseen.env.iter().filter(|(name, value)| before.env.get(name).as_ref() != Some(value)) {
-                after.env.unset(name);
-            }
-        }
-        if after.cwd != before.cwd && (output.contains(FAILURE_NOTE) || !after.cwd.is_dir()) {
+        if after.cwd != before.cwd && !after.cwd.is_dir() {
             after.forget();
         }
         *self.0.lock() = Some(after);
     }
+}
+
+fn succeeded(output: &str) -> bool {
+    let last_line = output.trim_end().lines().next_back().unwrap_or_default();
+    EXIT_NOTES.iter().find_map(|note| last_line.strip_prefix(note)).is_none_or(|code| code == "0]")
 }

@@ -182,7 +182,7 @@ impl Call {
         if let (Action::Shell { process, persistent: Some(shell), .. }, Some(analysis)) =
             (&self.action, self.analysis())
         {
-            shell.advance(process, &analysis.process_after, output);
+            shell.advance(process, analysis, output);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Clients of database servers. Their rows cannot be counted from here, so destructive SQL is a doubt.
 
-use base::messages::{Text, one_line};
+use base::messages::one_line;
 use sqlparser::dialect::{
     ClickHouseDialect, Dialect, DuckDbDialect, GenericDialect, MsSqlDialect, MySqlDialect, PostgreSqlDialect,
 };
@@ -97,18 +97,28 @@ pub fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcom
     let mut reading = Reading { call, dialect: client.dialect, found: None, before_transaction: None };
     texts.iter().for_each(|text| reading.follow(world, text));
     // A transaction that is left open rolls back.
-    let reason = reading.before_transaction.unwrap_or(reading.found)?;
+    let (certain, reason) = match reading.before_transaction.unwrap_or(reading.found)? {
+        Found::Unknown => (false, text!(database::runs_unknown_sql)),
+        Found::Destruction(words) => (true, text!(database::runs_sql, sql = one_line(&words))),
+    };
     let host = host.or_else(|| HostSources::new(client.host_options, client.host_variables).find(world, call));
-    doubt_remote(world, DoubtKind::Remote, host, reason, text!(database::back_up_server));
+    doubt_remote(world, DoubtKind::Remote, certain, host, reason, text!(database::back_up_server));
     None
+}
+
+/// The worst of the statements so far.
+#[derive(Clone)]
+enum Found {
+    Unknown,
+    Destruction(String),
 }
 
 struct Reading<'a> {
     call: &'a Invocation,
     dialect: &'a dyn Dialect,
-    found: Option<Text>,
+    found: Option<Found>,
     /// What had been found when the open transaction began.
-    before_transaction: Option<Option<Text>>,
+    before_transaction: Option<Option<Found>>,
 }
 
 impl Reading<'_> {
@@ -153,7 +163,7 @@ impl Reading<'_> {
                     self.note(inner);
                 }
                 _ if statement.is_unknown() => {
-                    self.found.get_or_insert_with(|| text!(database::runs_unknown_sql));
+                    self.found.get_or_insert(Found::Unknown);
                 }
                 _ => self.note(statement.destruction()),
             }
@@ -164,7 +174,8 @@ impl Reading<'_> {
     }
 
     fn note(&mut self, destruction: Option<String>) {
-        let reason = destruction.map(|words| text!(database::runs_sql, sql = one_line(&words)));
-        self.found = self.found.take().or(reason);
+        if destruction.is_some() && !matches!(self.found, Some(Found::Destruction(_))) {
+            self.found = destruction.map(Found::Destruction);
+        }
     }
 }

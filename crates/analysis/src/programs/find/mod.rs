@@ -45,6 +45,9 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         return Some(Outcome::unknown().read_only());
     }
 
+    if has(&["-fprint", "-fprint0", "-fls"]) {
+        world.may_write();
+    }
     let depth = |name| expression.option(name).and_then(|depth| depth.parse().ok());
     let flag = |name: &str| flags.iter().any(|flag| flag.as_str() == name);
     let mut search = Search {

@@ -130,6 +130,8 @@ fn follow(
     };
     let result =
         if simulated { simulate(world, call, globals, command, words, args, class) } else { Err(Stop::Unknown) };
+    // Any other command that writes may run a hook, and changes files in the git directory.
+    let only_removes = command.name == "clean" && result.is_ok();
     let outcome = match result {
         Ok(outcome) => outcome,
         Err(Stop::Refused) => Outcome::quiet(false),
@@ -144,7 +146,7 @@ fn follow(
             Outcome::unknown()
         }
     };
-    if matches!(class, Class::Reads | Class::Tests) { outcome.read_only() } else { outcome }
+    if only_removes || matches!(class, Class::Reads | Class::Tests) { outcome.read_only() } else { outcome }
 }
 
 fn doubt_discard(world: &mut World, command: &str) {

@@ -116,6 +116,7 @@ mod tests {
         for rule in BUILT_IN.iter().flat_map(|yaml| Pack::parse(yaml).unwrap().rules) {
             problems.extend(rule.problem().map(|problem| problem.en));
             assert!(rule.reason.zh != rule.reason.en && rule.safer.zh != rule.safer.en, "{}", rule.id);
+            assert!(rule.is_classified(), "{} does not say whether it is certain", rule.id);
             for program in &rule.programs {
                 assert!(built_in(program).iter().any(|found| found.id == rule.id), "{program} of {}", rule.id);
             }

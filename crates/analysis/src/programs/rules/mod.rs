@@ -20,17 +20,19 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
     let launched = launched(program, call.args());
     let readings = [Some((program, call.args())), launched.as_ref().map(|(name, args)| (name.as_str(), *args))];
     for (program, args) in readings.into_iter().flatten() {
-        let mut rules = user.rules.iter().chain(library::built_in(program)).filter(|rule| rule.covers(program));
+        let rules = user.rules.iter().chain(library::built_in(program)).filter(|rule| rule.covers(program));
         let mut read = |name: &str| {
             let file = world.find(&call.process, name, Links::Follow);
             if world.may_look() { world.read(&file).text } else { Word::default() }
         };
-        if let Some(rule) = rules.find(|rule| rule.matches(args, &call.stdin.text, &mut read)) {
+        let matching = rules.filter(|rule| rule.matches(args, &call.stdin.text, &mut read));
+        // The first of them, but a certain one before any other.
+        if let Some(rule) = matching.min_by_key(|rule| !rule.is_certain(args)) {
             let (kind, host) = match rule.kind {
                 RuleKind::Remote => (DoubtKind::Remote, rule.host.find(world, call)),
                 RuleKind::Device => (DoubtKind::Device, None),
             };
-            doubt_remote(world, kind, host, rule.reason.clone(), rule.safer.clone());
+            doubt_remote(world, kind, rule.is_certain(args), host, rule.reason.clone(), rule.safer.clone());
         }
     }
     remote::run(world, program, call)
@@ -55,7 +57,14 @@ fn launched<'a>(program: &str, args: &'a [Word]) -> Option<(String, &'a [Word])>
 }
 
 /// Records destruction that no checkpoint covers, and says so.
-pub(super) fn doubt_remote(world: &mut World, kind: DoubtKind, host: Option<String>, reason: Text, safer: Text) {
+pub(super) fn doubt_remote(
+    world: &mut World,
+    kind: DoubtKind,
+    certain: bool,
+    host: Option<String>,
+    reason: Text,
+    safer: Text,
+) {
     let reason = match &host {
         Some(host) => text!(rules::no_undo_on, reason = reason, host = one_line(host)),
         None => text!(rules::no_undo, reason = reason),
@@ -63,5 +72,6 @@ pub(super) fn doubt_remote(world: &mut World, kind: DoubtKind, host: Option<Stri
     if kind == DoubtKind::Remote {
         world.note_effect(EffectKind::Remote, host.map_or_else(Word::unknown, Word));
     }
-    world.doubt_with_advice(kind, reason, Some(safer));
+    let raise = if certain { World::doubt_certain } else { World::doubt_with_advice };
+    raise(world, kind, reason, Some(safer));
 }

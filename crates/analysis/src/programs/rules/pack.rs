@@ -30,6 +30,7 @@ pub struct Rule {
     input: Option<Input>,
     #[serde(default)]
     pub kind: RuleKind,
+    certain: Option<Certain>,
     #[serde(default)]
     pub host: HostSources,
     #[serde(deserialize_with = "wording")]
@@ -46,6 +47,14 @@ pub enum RuleKind {
     #[default]
     Remote,
     Device,
+}
+
+/// Which of the commands that a rule matches destroy stored data for certain.
+#[derive(Debug, Deserialize)]
+#[serde(untagged)]
+enum Certain {
+    All(bool),
+    When(Vec<Pattern>),
 }
 
 /// Code that the program is given: on standard input, as the value of `options`, or in `files`.
@@ -105,6 +114,20 @@ impl Rule {
                 values.chain([stdin]).any(|code| pattern.is_match(code))
                     || named.any(|file| pattern.is_match(&read(file)))
             })
+    }
+
+    /// For a command that the rule matches.
+    pub fn is_certain(&self, args: &[Word]) -> bool {
+        match &self.certain {
+            None => false,
+            Some(Certain::All(certain)) => *certain,
+            Some(Certain::When(patterns)) => patterns.iter().any(|pattern| pattern.matches(args)),
+        }
+    }
+
+    #[cfg(test)]
+    pub fn is_classified(&self) -> bool {
+        self.certain.is_some()
     }
 
     /// What is wrong with the rule, going by its examples.

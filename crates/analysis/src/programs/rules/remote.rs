@@ -4,12 +4,14 @@
 use super::doubt_remote;
 use super::host::host_of;
 use crate::model::{
-    Args, Content, DoubtKind, HOLE, Invocation, Outcome, Output, Process, Request, Script, Shell, Status, Word,
+    Args, Content, DoubtKind, Effect, EffectKind, HOLE, Invocation, Outcome, Output, Process, Request, Script, Shell,
+    Status, Word, program_name,
 };
 use crate::programs;
 use crate::world::{Kind, Links, Pass, World};
 
 const MAX_HOPS: usize = 4;
+const TEMP_FOLDERS: [&str; 4] = ["/tmp/", "/var/tmp/", "/run/", "/var/run/"];
 const SSH_VALUED: &str = "B b c D E e F I i J L l m O o P p Q R S W w pw";
 const SCP_VALUED: &str = "c D F i J l o P S X";
 const DOCKER_VALUED: &str =
@@ -63,7 +65,7 @@ fn ssh(world: &mut World, call: &Invocation) -> Option<Outcome> {
     }))
 }
 
-/// Screens `command` in a world of its own, which halts at the first thing that could destroy data.
+/// Screens `command` in a world of its own, and doubts it if anything in it could destroy data.
 fn follow(world: &mut World, call: &Invocation, host: &Word, command: impl FnOnce(&mut World, Process)) -> Outcome {
     let mut process = Process { cwd: Default::default(), env: Default::default() };
     process.forget();
@@ -75,14 +77,23 @@ fn follow(world: &mut World, call: &Invocation, host: &Word, command: impl FnOnc
     if !too_far && world.step() {
         command(&mut there, process);
     }
-    if too_far || there.halted() {
+    if too_far || there.record.needed_disk {
+        // A container's own files are disposable.
+        let is_machine = program_name(&call.words[0]) == "ssh";
+        let certain = there.record.doubts.iter().any(|doubt| doubt.certain)
+            || (is_machine && there.record.effects.iter().any(deletes_stored_data));
         let reason = text!(rules::remote_command);
         let safer = text!(rules::remote_command_safer);
-        doubt_remote(world, DoubtKind::Remote, host_of(host), reason, safer);
+        doubt_remote(world, DoubtKind::Remote, certain, host_of(host), reason, safer);
     }
     world.ran_unknown = true;
     let carries = if call.output == Output::Ignored { Vec::new() } else { call.stdin.carries.clone() };
     Outcome::printing(Status::Unknown, Content::carrying(carries))
+}
+
+fn deletes_stored_data(effect: &Effect) -> bool {
+    let path = base::paths::with_slashes(&effect.subject);
+    effect.kind == EffectKind::Delete && !TEMP_FOLDERS.iter().any(|folder| path.starts_with(folder))
 }
 
 /// The host and the path of `host:path`. One letter before the colon is a drive.
@@ -97,7 +108,7 @@ fn scp(world: &mut World, call: &Invocation) -> Option<Outcome> {
     let args = Args::parse(call.args(), SCP_VALUED);
     let (target, sources) = args.operands.split_last().filter(|(_, sources)| !sources.is_empty())?;
     if let Some((host, _)) = remote_path(target) {
-        doubt_remote(world, DoubtKind::Remote, host_of(host), text!(rules::upload), text!(rules::upload_safer));
+        doubt_remote(world, DoubtKind::Remote, false, host_of(host), text!(rules::upload), text!(rules::upload_safer));
         return Some(Outcome::unknown());
     }
     let target = world.find(&call.process, target, Links::Follow);

@@ -7,6 +7,8 @@ mod one_liners;
 mod packages;
 mod tools;
 
+pub use code::run_hosted;
+
 use crate::model::{Invocation, Outcome, Script, Shell, Word};
 use crate::programs;
 use crate::world::{Kind, Links, World};

@@ -110,7 +110,8 @@ fn remove(world: &mut World, call: &Invocation, program: &str) -> Outcome {
         let place = world.find(&call.process, name, Links::Keep);
         world.remove(&place);
     }
-    Outcome::quiet(true)
+    world.writes_as_told();
+    Outcome::quiet(true).read_only()
 }
 
 fn run_all(world: &mut World, call: &Invocation) -> Option<Outcome> {

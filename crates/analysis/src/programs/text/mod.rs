@@ -97,7 +97,7 @@ pub(super) fn input(world: &mut World, call: &Invocation, names: &[Word]) -> (Co
 fn deliver(world: &mut World, call: &Invocation, file: Option<&Word>, content: Content, status: Status) -> Outcome {
     let Some(name) = file else { return Outcome::printing(status, content).read_only() };
     let file = world.find(&call.process, name, Links::Follow);
-    Outcome::quiet(status.and(world.write(&file, content)))
+    Outcome::quiet(status.and(world.write(&file, content))).read_only()
 }
 
 /// A filter's output. It counts as an edit of the input, and so keeps it, if at least half the lines are left.

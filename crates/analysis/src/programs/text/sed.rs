@@ -55,6 +55,10 @@ pub(super) fn run(world: &mut World, call: &Invocation) -> Outcome {
         scripts.push(args.operands.remove(0));
     }
     let script = Word::join(&scripts, "\n");
+    if may_write(&script) {
+        let written = script.lines().filter_map(|line| line.rsplit_once("w ")).map(|(_, name)| name.trim().into());
+        world.mention_files(&call.process, &written.collect::<Vec<Word>>());
+    }
     let quiet = args.has("n quiet silent");
     let apply = |text: &Word| {
         let commands = parse(script.known().filter(|_| !args.has("f file z"))?, args.has("E r regexp-extended"))?;

@@ -139,7 +139,7 @@ pub fn wsl(world: &mut World, call: &Invocation) -> Outcome {
             ("--unregister", [name, ..]) => {
                 let reason =
                     text!(windows::unregisters_distribution, name = base::messages::one_line(&name.to_string()));
-                world.doubt_with_advice(DoubtKind::Device, reason, Some(text!(windows::export_first)));
+                world.doubt_certain(DoubtKind::Device, reason, Some(text!(windows::export_first)));
                 return Outcome::unknown();
             }
             ("-e" | "--exec", [_, ..]) => return programs::run(world, &call.with_words(tail.to_vec())),

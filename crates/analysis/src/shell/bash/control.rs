@@ -7,7 +7,7 @@ use rable::{CasePattern, ListItem, ListOperator, Node, NodeKind};
 use super::expand::raw;
 use super::program::Program;
 use super::{Bash, Jump};
-use crate::model::{Output, Status, Word};
+use crate::model::{Holds, Output, Status, Word};
 
 /// A `while` loop that reads no input is followed exactly for this many rounds, then as one of unknown length.
 const EXACT_ROUNDS: usize = 256;
@@ -35,7 +35,10 @@ impl Bash<'_, '_> {
                 self.begin_statement(self.program.bytes_of(&node.span));
                 self.run_command(assignments, words, redirects)
             }
-            NodeKind::List { items } => self.run_list(items),
+            NodeKind::List { items } => {
+                let is_last = self.program.nodes.last().is_some_and(|last| std::ptr::eq(last, node));
+                self.run_list(items, is_last && self.depth == 1)
+            }
             NodeKind::Pipeline { commands, .. } => self.run_pipeline(commands),
             NodeKind::Negation { pipeline } => !self.test(pipeline),
             NodeKind::Time { pipeline, .. } => self.run(pipeline),
@@ -109,7 +112,8 @@ impl Bash<'_, '_> {
         status
     }
 
-    fn run_list(&mut self, items: &[ListItem]) -> Status {
+    /// With `ends_script`, the status of the list is that of the whole script.
+    fn run_list(&mut self, items: &[ListItem], ends_script: bool) -> Status {
         // rable nests a list to the left, as deep as it is long.
         let mut steps: Vec<(&Node, Option<ListOperator>)> = Vec::new();
         let mut level = items;
@@ -130,7 +134,12 @@ impl Bash<'_, '_> {
 
         let mut status = Status::Success;
         let mut joint = None;
-        for (node, operator) in steps.into_iter().rev() {
+        // The script succeeds only if each of its last steps that `&&` joins has run.
+        let joined_by_and = steps.iter().skip(1).take_while(|(_, operator)| *operator == Some(ListOperator::And));
+        let in_background = steps.first().is_some_and(|(_, operator)| *operator == Some(ListOperator::Background));
+        let proven_by_success = if ends_script && !in_background { joined_by_and.count() } else { 0 };
+        for (from_end, (node, operator)) in steps.into_iter().enumerate().rev() {
+            let holds = if from_end < proven_by_success { Holds::IfSucceeded } else { Holds::Probably };
             if self.stopped() {
                 break;
             }
@@ -141,7 +150,14 @@ impl Bash<'_, '_> {
             };
             status = match (joint, status) {
                 (Some(ListOperator::And), Status::Failure) | (Some(ListOperator::Or), Status::Success) => status,
-                (Some(ListOperator::And), Status::Unknown) => status.and(self.presume(run)),
+                (Some(ListOperator::And), Status::Unknown) => status.and(self.presume(holds, run)),
+                // A program that we follow can still fail, on a wrong option or a full disk.
+                (Some(ListOperator::And), Status::Success) if holds == Holds::IfSucceeded => {
+                    let before = self.state.clone();
+                    let status = run(self);
+                    self.state.presume_since(&before, holds);
+                    status
+                }
                 (Some(ListOperator::Or), Status::Unknown) => status.or(self.perhaps(run)),
                 _ => run(self),
             };
@@ -151,12 +167,16 @@ impl Bash<'_, '_> {
     }
 
     /// Follows what comes after `unknown &&`. It most likely runs, so its variables and directory stand.
-    fn presume(&mut self, path: impl FnOnce(&mut Self) -> Status) -> Status {
+    fn presume(&mut self, holds: Holds, path: impl FnOnce(&mut Self) -> Status) -> Status {
         let before = self.state.clone();
         let status = path(self);
         if self.jump.take().is_some() {
-            (self.state, self.may_have_jumped) = (before, true);
-        } else if self.world.screening() {
+            self.state = before;
+            self.may_have_jumped = true;
+            return status;
+        }
+        self.world.record.presumes |= self.state.presume_since(&before, holds);
+        if self.world.screening() {
             let cwd = self.state.process.cwd.clone();
             self.state.merge(&before);
             self.state.process.cwd = cwd;

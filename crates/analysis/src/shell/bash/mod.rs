@@ -21,7 +21,7 @@ use program::Program;
 use state::State;
 
 use super::Programs;
-use crate::model::{Content, DoubtKind, MAX_NESTING, Outcome, Output, Process, Script, Status, Word};
+use crate::model::{Content, DoubtKind, Holds, MAX_NESTING, Outcome, Output, Process, Script, Status, Word};
 use crate::world::World;
 
 /// How much text may be parsed again in search of the lines ahead of a syntax error.
@@ -77,7 +77,11 @@ pub fn run(
         depth: 0,
     };
     bash.set(options);
+    let start = bash.state.clone();
     let status = bash.run_text(script.text, 0);
+    if bash.may_have_jumped {
+        bash.state.presume_since(&start, Holds::Probably);
+    }
     bash.run_exit_trap();
     *process = bash.state.into_process();
     Outcome::printing(status, bash.stdout).read_only()

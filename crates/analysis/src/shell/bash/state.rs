@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use super::program::Program;
-use crate::model::{Node, Process, Script, Status, Word};
+use crate::model::{Holds, Node, Process, Script, Status, Word};
 use crate::world::GlobOptions;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -110,6 +110,16 @@ impl State {
         if values.is_empty() { self.unset(name) } else { self.set(name, values) }
     }
 
+    /// Notes that what has changed since `start` rests on a command that may not have run. False if nothing has.
+    pub fn presume_since(&mut self, start: &State, holds: Holds) -> bool {
+        let changed = self.process != start.process || !Rc::ptr_eq(&self.variables, &start.variables);
+        if changed {
+            let end = self.clone().into_process();
+            self.process.presume_between(&start.clone().into_process(), &end, holds);
+        }
+        changed
+    }
+
     /// Makes unknown whatever `other`, the end of another possible path, has differently.
     pub fn merge(&mut self, other: &State) {
         let names = self.variables.keys().chain(other.variables.keys());
@@ -120,10 +130,7 @@ impl State {
         if self.args != other.args {
             self.args = vec![Word::unknown()];
         }
-        if self.process.cwd != other.process.cwd {
-            self.process.cwd = Word::unknown().0.into();
-        }
-        self.process.env.open |= other.process.env.open;
+        self.process.merge(&other.process);
         self.exit_trap = self.exit_trap.take().or(other.exit_trap.clone());
         for (name, body) in
             other.functions.iter().filter(|_| !Rc::ptr_eq(&self.functions, &other.functions)).collect::<Vec<_>>()

@@ -24,7 +24,7 @@ impl Cmd<'_, '_> {
         let before = self.process.clone();
         let flow = self.execute(command);
         if flow.is_ok() {
-            return merge(&mut self.process, &before);
+            return self.process.merge(&before);
         }
         self.postpone(flow);
         self.process = before;
@@ -217,18 +217,5 @@ fn count(set: &str) -> Vec<String> {
     match (end - start).checked_div(step).filter(|rounds| *rounds < MAX_COUNTED_ROUNDS) {
         Some(rounds) => (0..=rounds).map(|round| (start + round * step).to_string()).collect(),
         None => vec![HOLE.into()],
-    }
-}
-
-/// Forgets whatever differs from the `other` way that a script may have gone.
-pub fn merge(process: &mut Process, other: &Process) {
-    if process.env != other.env {
-        let all = process.env.iter().chain(other.env.iter()).map(|(name, _)| name);
-        let differing: Vec<String> =
-            all.filter(|name| process.env.get(name) != other.env.get(name)).map(str::to_owned).collect();
-        differing.iter().for_each(|name| process.env.set(name, Word::unknown()));
-    }
-    if process.cwd != other.cwd {
-        process.cwd = Word::unknown().0.into();
     }
 }

@@ -214,7 +214,7 @@ impl Cmd<'_, '_> {
     /// It never replaces a file.
     fn rename(&mut self, args: &Arguments) -> Status {
         let [source, name] = args.operands.as_slice() else { return Status::Failure };
-        self.world.may_write();
+        self.world.writes_as_told();
         self.matches(source).iter().fold(Status::Success, |status, from| {
             let stem = Word::from(std::path::Path::new(from.path.file_stem().unwrap_or_default()));
             let to = self.world.at(&from.path.with_file_name(name.replacen('*', &stem, 1)), Links::Keep);

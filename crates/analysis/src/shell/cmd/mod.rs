@@ -11,7 +11,6 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-pub(super) use self::control::merge;
 pub(super) use self::expand::spelling;
 use self::parse::{Command, Mode, Redirect};
 use super::Programs;
@@ -100,7 +99,7 @@ impl Cmd<'_, '_> {
             if let Some(start) = self.jump_to(&label, &mut visited) {
                 flow = flow.or(self.run_lines(start, &mut visited));
             }
-            merge(&mut self.process, &other);
+            self.process.merge(&other);
         }
         self.postponed = outer;
         flow
@@ -170,8 +169,10 @@ impl Cmd<'_, '_> {
                     self.status = before.or(self.status);
                 }
                 ("&&", Status::Unknown) => {
+                    let start = self.process.clone();
                     let flow = self.execute(command);
                     self.postpone(flow);
+                    self.world.record.presumes |= self.process != start;
                     self.status = before.and(self.status);
                 }
                 _ => self.execute(command)?,

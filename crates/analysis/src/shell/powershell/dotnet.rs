@@ -138,7 +138,7 @@ impl PowerShell<'_, '_> {
             _ => {
                 let is_pure = PURE_TYPES.iter().any(|pure| owner.starts_with(pure)) && !name.starts_with("set");
                 if !is_pure {
-                    self.world.may_write();
+                    self.unknown_method(args);
                     self.surprises += 1;
                 }
                 Value::made_from(args)
@@ -218,7 +218,7 @@ impl PowerShell<'_, '_> {
             }
             _ => {
                 if !name.starts_with("get") {
-                    self.world.may_write();
+                    self.unknown_method(args);
                 }
                 return Ok(Value::unknown());
             }

@@ -139,7 +139,7 @@ impl PowerShell<'_, '_> {
             _ => text_method(object, name, args),
         };
         if known.is_none() && !PURE_PREFIXES.iter().any(|prefix| name.starts_with(prefix)) {
-            self.world.may_write();
+            self.unknown_method(args);
         }
         self.surprises += usize::from(known.is_none());
         Ok(known.unwrap_or_else(|| Value::made_from(args.iter().chain([object]))))

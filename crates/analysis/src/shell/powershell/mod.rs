@@ -24,7 +24,7 @@ use self::syntax::{Block, Stop};
 use self::value::Value;
 use self::variables::State;
 use super::Programs;
-use crate::model::{DoubtKind, MAX_NESTING, Outcome, Output, Process, Script, Shell, Status};
+use crate::model::{DoubtKind, Holds, MAX_NESTING, Outcome, Output, Process, Script, Shell, Status};
 use crate::world::World;
 use crate::world::windows::System;
 
@@ -95,7 +95,12 @@ pub(super) fn run(
     let input = Some(Value::lines(script.stdin.clone())).filter(|lines| !lines.is_empty());
     let flow = shell.invoke(&block, args, input);
     let status = if matches!(flow, Err(Stop::Error | Stop::Throw)) { Status::Failure } else { shell.status };
-    *process = shell.state.save();
+    let mut end = shell.state.save();
+    // An error that we did not foresee may have ended the script early.
+    if shell.surprises > 0 {
+        end.presume_between(process, &end.clone(), Holds::IfSucceeded);
+    }
+    *process = end;
     Outcome::printing(status, value::as_lines(&shell.out)).read_only()
 }
 
@@ -118,6 +123,13 @@ impl PowerShell<'_, '_> {
     fn unknown_code(&mut self) {
         self.world.doubt(DoubtKind::UnknownCode, text!(analysis::unknown_code));
         self.emit(Value::unknown());
+    }
+
+    /// A method that we do not follow may write to the files that it is given.
+    fn unknown_method(&mut self, args: &[Value]) {
+        self.world.may_write();
+        let process = Process { cwd: self.start_directory.clone(), env: self.state.process.env.clone() };
+        self.world.mention_files(&process, &args.iter().map(Value::text).collect::<Vec<_>>());
     }
 
     /// A list goes down a pipeline one member at a time.

@@ -3,7 +3,7 @@
 use super::syntax::{Body, Expr, Loop, Statement, Stop};
 use super::value::Value;
 use super::{Flow, PowerShell};
-use crate::model::Status;
+use crate::model::{Holds, Status};
 
 /// After this many rounds a loop's condition counts as unknown.
 const MAX_KNOWN_ROUNDS: usize = 1000;
@@ -90,7 +90,16 @@ impl PowerShell<'_, '_> {
         match before.known() {
             Some(succeeded) if succeeded != on_success => return Ok(()),
             None if !on_success => self.possibly(|shell| shell.statement(link))?,
-            None => drop(self.statement(link)),
+            None => {
+                let start = self.state.clone();
+                // Whatever stops the link may never run, so the script goes on.
+                let _stop = self.statement(link);
+                if self.state.process != start.process || self.state.scopes != start.scopes {
+                    self.world.record.presumes = true;
+                    let end = self.state.clone().save();
+                    self.state.process.presume_between(&start.save(), &end, Holds::Probably);
+                }
+            }
             Some(_) => self.statement(link)?,
         }
         self.status = if on_success { before.and(self.status) } else { before.or(self.status) };

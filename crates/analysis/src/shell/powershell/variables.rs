@@ -80,7 +80,7 @@ impl State {
             });
             *mine = Rc::new(merged.collect());
         }
-        crate::shell::cmd::merge(&mut self.process, &other.process);
+        self.process.merge(&other.process);
     }
 }
 

@@ -96,6 +96,12 @@ impl Machine<'_, '_> {
             Value::Library(name) if self.run.mocked.iter().any(|mocked| mocked.as_str() == &**name) => {
                 Ok(Value::unknown())
             }
+            // DSH's tools are guarded as calls of their own. They may make files.
+            Value::Library(name) if name.starts_with("tools.") && !self.is_python() => {
+                self.world.ran_unknown = true;
+                self.run.risks += 1;
+                Ok(Value::unknown())
+            }
             Value::Library(name) => {
                 let known = if self.is_python() { self.call_python(name, args)? } else { self.call_node(name, args)? };
                 Ok(known.unwrap_or_else(|| self.call_unknown(callee, name.rsplit('.').next().unwrap_or(name), args)))
@@ -211,6 +217,17 @@ impl Machine<'_, '_> {
         Ok(instance)
     }
 
+    /// Notes the files that an unknown function is given, also in an object of options. A lone `.` or `/` is far more
+    /// often a separator than a folder, so folders do not count.
+    fn mention(&mut self, args: &Arguments) {
+        let given = args.all().flat_map(|arg| match arg {
+            Value::Map(options) => options.borrow().values.clone(),
+            other => vec![other.clone()],
+        });
+        let names = given.filter(|value| matches!(value, Value::Text(_) | Value::Path(..))).map(|name| name.word());
+        self.world.mention_files(&self.process, &names.collect::<Vec<_>>());
+    }
+
     /// An unknown function is presumed to convert: its result, its receiver and any file that it is given to write
     /// derive from all else that it is given.
     pub(super) fn call_unknown(&mut self, receiver: &Value, name: &str, args: &Arguments) -> Value {
@@ -236,6 +253,7 @@ impl Machine<'_, '_> {
             }
         }
         self.world.ran_unknown |= path.is_some();
+        self.mention(args);
         let result = Value::derived(&inputs);
         outputs.into_iter().for_each(|place| self.append(place, &result));
         if let Some(path) = path.filter(|_| SAVERS.split(' ').any(|saver| saver == name) && self.is_python()) {

@@ -14,7 +14,10 @@ impl Machine<'_, '_> {
         }
         let value = match expr {
             Expr::Literal(value) => value.clone(),
-            Expr::Variable(name) => self.lookup(name).unwrap_or_else(|| self.library_value(name)),
+            Expr::Variable(name) => self.lookup(name).unwrap_or_else(|| {
+                self.run.globals.insert(name.clone());
+                self.library_value(name)
+            }),
             Expr::Opaque(parts) => Value::derived(&self.evaluate_all(parts)?.values),
             Expr::TooNested => {
                 self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));

@@ -7,6 +7,7 @@ mod contexts;
 mod control;
 mod evaluate;
 mod files;
+mod hosted;
 mod methods;
 mod modules;
 mod node;
@@ -19,11 +20,12 @@ mod syntax;
 mod texts;
 mod value;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 use std::rc::Rc;
 
 use calls::Arguments;
+pub use hosted::run as run_hosted;
 pub use modules::{find_javascript, find_python};
 use value::{Shared, Value};
 
@@ -51,29 +53,34 @@ pub struct Source {
 pub fn run(world: &mut World, call: &Invocation, source: Source, argv: Vec<Word>, root: PathBuf) -> Outcome {
     let text = source.text.clone();
     world.enter_script(&text, |world| {
-        let scope = Rc::new(Scope { variables: Shared::default(), parent: None, source, is_function: true });
-        let mut machine = Machine {
-            world,
-            process: call.process.clone(),
-            main: text.clone(),
-            stdin: call.stdin.clone(),
-            argv: Value::list(argv.into_iter().map(Value::text)),
-            search_path: vec![root],
-            scope: scope.clone(),
-            run: Progress::default(),
-        };
-        let status = match machine.run_module(scope, "__main__") {
-            _ if machine.run.guessed_exits > 0 => Status::Unknown,
-            Err(Exit::Raise) => Status::Failure,
-            Err(Exit::Quit(status)) => status,
-            _ => Status::Unknown,
-        };
-        let printed = std::mem::take(&mut machine.run.printed);
-        machine.run.knots.iter().for_each(|table| drop(table.take()));
+        let (status, progress) = follow(world, call, source, argv, root);
         let mut outcome = programs::unknown(world, call);
-        outcome.stdout.carries.extend(printed);
+        outcome.stdout.carries.extend(progress.printed);
         Outcome { status, ..outcome }
     })
+}
+
+fn follow(world: &mut World, call: &Invocation, source: Source, argv: Vec<Word>, root: PathBuf) -> (Status, Progress) {
+    let main = source.text.clone();
+    let scope = Rc::new(Scope { variables: Shared::default(), parent: None, source, is_function: true });
+    let mut machine = Machine {
+        world,
+        process: call.process.clone(),
+        main,
+        stdin: call.stdin.clone(),
+        argv: Value::list(argv.into_iter().map(Value::text)),
+        search_path: vec![root],
+        scope: scope.clone(),
+        run: Progress::default(),
+    };
+    let status = match machine.run_module(scope, "__main__") {
+        _ if machine.run.guessed_exits > 0 => Status::Unknown,
+        Err(Exit::Raise) => Status::Failure,
+        Err(Exit::Quit(status)) => status,
+        _ => Status::Unknown,
+    };
+    machine.run.knots.iter().for_each(|table| drop(table.take()));
+    (status, machine.run)
 }
 
 pub struct Scope {
@@ -132,6 +139,10 @@ struct Progress {
     /// Paths that were read although they are not known.
     unknown_reads: Vec<PathBuf>,
     printed: Vec<Node>,
+    /// The names that were read without being defined, such as `process`.
+    globals: HashSet<Rc<str>>,
+    /// Some of the text did not parse, and was skipped.
+    skipped_text: bool,
     /// Tables that may be part of a reference cycle. They are emptied at the end.
     knots: Vec<Shared>,
 }

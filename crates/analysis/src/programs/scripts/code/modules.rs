@@ -20,28 +20,6 @@ impl Language {
     }
 }
 
-/// `None` if the interpreter would reject the text.
-fn parse(source: &Source) -> Option<Expr> {
-    let python = source.language == Language::Python;
-    let grammar = if python { tree_sitter_python::LANGUAGE } else { tree_sitter_javascript::LANGUAGE };
-    let mut parser = tree_sitter::Parser::new();
-    parser.set_language(&grammar.into()).ok()?;
-    // Three bytes, like the hole itself, that are a name wherever they stand.
-    let text = source.text.replace(HOLE, "___");
-    let tree =
-        parser.parse(if source.language == Language::TypeScript { node::blank_types(text) } else { text }, None)?;
-    let root = tree.root_node();
-    let is_rejected = root.has_error() || (python && python::is_rejected(root, &source.text));
-    if is_rejected && source.language != Language::TypeScript && !source.text.contains(HOLE) {
-        return None;
-    }
-    Some(if python {
-        python::Lowering::new(&source.text).lower(root)
-    } else {
-        node::Lowering::new(&source.text).lower(root)
-    })
-}
-
 fn first_file(world: &mut World, candidates: impl IntoIterator<Item = PathBuf>) -> Option<Place> {
     world.may_look();
     candidates.into_iter().map(|path| world.at(&path, Links::Follow)).find(|file| file.kind == Kind::File)
@@ -60,8 +38,32 @@ pub fn find_javascript(world: &mut World, base: &Path) -> Option<Place> {
 }
 
 impl Machine<'_, '_> {
+    /// `None` if the interpreter would reject the text.
+    fn parse(&mut self, source: &Source) -> Option<Expr> {
+        let python = source.language == Language::Python;
+        let typed = source.language == Language::TypeScript;
+        let grammar = if python { tree_sitter_python::LANGUAGE } else { tree_sitter_javascript::LANGUAGE };
+        let mut parser = tree_sitter::Parser::new();
+        parser.set_language(&grammar.into()).expect("the grammars are built for this tree-sitter");
+        // Three bytes, like the hole itself, that are a name wherever they stand.
+        let text = source.text.replace(HOLE, "___");
+        let text = if typed { node::blank_types(text) } else { text };
+        let tree = parser.parse(text, None)?;
+        let root = tree.root_node();
+        let is_rejected = root.has_error() || (python && python::is_rejected(root, &source.text));
+        if is_rejected && !typed && !source.text.contains(HOLE) {
+            return None;
+        }
+        self.run.skipped_text |= is_rejected;
+        Some(if python {
+            python::Lowering::new(&source.text).lower(root)
+        } else {
+            node::Lowering::new(&source.text).lower(root)
+        })
+    }
+
     pub(super) fn run_module(&mut self, scope: Rc<Scope>, name: &str) -> Flow {
-        let program = parse(&scope.source).ok_or(Exit::Raise)?;
+        let program = self.parse(&scope.source).ok_or(Exit::Raise)?;
         self.within(scope, |machine| {
             let file = machine.scope.source.file.clone();
             let preset = if machine.is_python() {
@@ -77,7 +79,8 @@ impl Machine<'_, '_> {
     /// Follows text that the program makes for itself to run. What is not known of it is an unknown program.
     pub(super) fn run_text(&mut self, text: &Value) -> Flow {
         let source = Source { text: text.word().as_str().into(), ..self.scope.source.clone() };
-        let Some(program) = parse(&source).filter(|_| self.run.import_depth < MAX_IMPORT_DEPTH && self.pay()) else {
+        let Some(program) = self.parse(&source).filter(|_| self.run.import_depth < MAX_IMPORT_DEPTH && self.pay())
+        else {
             return Ok(Value::derived([text]));
         };
         let scope = Scope {

@@ -58,7 +58,8 @@ fn invoke_command(shell: &mut PowerShell, call: &Call) -> Flow {
             ["remove-", "clear-", "format-volume", "set-content"].iter().any(|verb| name.starts_with(verb))
         };
         if words.any(|word| destroys(shell.full_name(word)) || matches!(word, "rm" | "rmdir" | "delete")) {
-            shell.world.doubt(DoubtKind::Remote, text!(windows::deletes_remotely, command = "Invoke-Command"));
+            let reason = text!(windows::deletes_remotely, command = "Invoke-Command");
+            shell.world.doubt_certain(DoubtKind::Remote, reason, None);
         }
         shell.world.may_write();
         shell.emit(Value::unknown());

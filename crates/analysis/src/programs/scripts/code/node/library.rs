@@ -24,7 +24,11 @@ impl Machine<'_, '_> {
     }
 
     pub(in super::super) fn call_node(&mut self, name: &str, args: &Arguments) -> Flow<Option<Value>> {
-        let name = name.replace(".promises", "").replace(".default", "").replace(".posix", "");
+        let name = name
+            .trim_start_matches("globalThis.")
+            .replace(".promises", "")
+            .replace(".default", "")
+            .replace(".posix", "");
         let (module, function) = name.split_once('.').unwrap_or((&name, ""));
         let (function, blocks) = function.strip_suffix("Sync").map_or((function, false), |function| (function, true));
         let flow = match module {
@@ -56,7 +60,7 @@ impl Machine<'_, '_> {
     fn call_global(&mut self, name: &str, args: &Arguments) -> Flow<Option<Value>> {
         let first = args.at(0);
         Ok(Some(match name {
-            "require" | "import" => self.import_javascript(&first.word())?,
+            "require" | "import" | "process.getBuiltinModule" => self.import_javascript(&first.word())?,
             "import default" => match &first {
                 Value::Map(exports) => exports.borrow().get("default").unwrap_or(first.clone()),
                 _ => first,
