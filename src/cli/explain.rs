@@ -42,7 +42,7 @@ impl Arguments {
             let request = Request::new(command, shell, process.clone(), workspace.clone());
             context.settings.analyse(request)
         };
-        let Some(command) = &self.command else { return analysis::on_deep_stack(|| batch(analyse)) };
+        let Some(command) = &self.command else { return batch(analyse) };
         let analysis = analyse(command, None);
         context.print(&analysis.to_json(), || for_people(&analysis))
     }

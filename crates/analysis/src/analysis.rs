@@ -2,18 +2,14 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
-use std::sync::LazyLock;
 
 use base::journal::Verdict;
 
-use crate::model::{Doubt, Effect, Process, Request, Script, Settings};
+use crate::model::{Doubt, Effect, Process, Request, Script, Settings, with_stack};
 use crate::stakes::{Stakes, Wipe};
 use crate::world::{Pass, World};
 use crate::{programs, stakes};
 
-/// Syntax trees are as deep as a command list is long, and the model chooses that length.
-const STACK_BYTES: usize = 512 << 20;
-const CONCURRENT_ANALYSES: usize = 4;
 const MAX_LISTED: usize = 1000;
 
 #[derive(Clone, Debug)]
@@ -59,7 +55,7 @@ pub fn analyse_program(request: &Request, settings: &Settings) -> Analysis {
 
 /// Measures removing `paths` for good, as the file tools would. The request's command is not read.
 pub fn analyse_removal(paths: &[PathBuf], request: &Request, settings: &Settings) -> Analysis {
-    on_deep_stack(|| {
+    with_stack(0, || {
         let mut world = World::new(request, settings, Pass::Measure);
         for path in paths {
             let place = world.at(path, crate::world::Links::Keep);
@@ -69,18 +65,9 @@ pub fn analyse_removal(paths: &[PathBuf], request: &Request, settings: &Settings
     })
 }
 
-/// Runs `work` on a thread whose stack holds any input within the limits. A nested call costs nothing.
-pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    static POOL: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
-        let builder = rayon::ThreadPoolBuilder::new().num_threads(CONCURRENT_ANALYSES).stack_size(STACK_BYTES);
-        builder.thread_name(|_| "safekeep-analysis".into()).build().expect("the system can start threads")
-    });
-    POOL.install(work)
-}
-
 /// Screens the command, and follows it against the disk only if that leaves something open.
-fn in_passes(request: &Request, settings: &Settings, follow: impl Fn(&mut World, &mut Process) + Sync) -> Analysis {
-    on_deep_stack(|| {
+fn in_passes(request: &Request, settings: &Settings, follow: impl Fn(&mut World, &mut Process)) -> Analysis {
+    with_stack(0, || {
         let run = |pass| {
             let mut world = World::new(request, settings, pass);
             let mut process = request.process.clone();

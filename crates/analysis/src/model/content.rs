@@ -2,10 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::ops::{Deref, DerefMut};
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use super::{MAX_SCRIPT_BYTES, Word};
+use super::{MAX_SCRIPT_BYTES, Word, with_stack};
+
+const MAX_CARRIED: usize = 64;
 
 /// A file, folder or link, wherever it has been moved or copied to. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -30,7 +33,55 @@ pub struct Dir {
 pub struct Content {
     pub text: Word,
     /// What lives on in these bytes, edited, packed or converted. None of it is lost while they exist.
-    pub carries: Vec<Node>,
+    pub carries: Carried,
+}
+
+/// Each edit wraps the content before it, so a chain is as long as the script, and freeing it may need more stack.
+#[derive(Clone, Debug, Default)]
+pub struct Carried(Vec<Node>);
+
+impl Drop for Carried {
+    fn drop(&mut self) {
+        if !self.0.is_empty() {
+            with_stack(0, || self.0.clear());
+        }
+    }
+}
+
+/// Each move can put a folder one level deeper.
+impl Drop for Dir {
+    fn drop(&mut self) {
+        with_stack(0, || self.children.clear());
+    }
+}
+
+impl Deref for Carried {
+    type Target = Vec<Node>;
+
+    fn deref(&self) -> &Vec<Node> {
+        &self.0
+    }
+}
+
+impl DerefMut for Carried {
+    fn deref_mut(&mut self) -> &mut Vec<Node> {
+        &mut self.0
+    }
+}
+
+impl From<Vec<Node>> for Carried {
+    fn from(nodes: Vec<Node>) -> Self {
+        Self(nodes)
+    }
+}
+
+impl IntoIterator for Carried {
+    type Item = Node;
+    type IntoIter = std::vec::IntoIter<Node>;
+
+    fn into_iter(mut self) -> Self::IntoIter {
+        std::mem::take(&mut self.0).into_iter()
+    }
 }
 
 impl Content {
@@ -38,8 +89,8 @@ impl Content {
         Word::unknown().into()
     }
 
-    pub fn carrying(carries: Vec<Node>) -> Self {
-        Self { text: Word::unknown(), carries }
+    pub fn carrying(carries: impl Into<Carried>) -> Self {
+        Self { text: Word::unknown(), carries: carries.into() }
     }
 
     pub fn append(&mut self, more: Content) {
@@ -51,14 +102,14 @@ impl Content {
         }
         self.carries.extend(more.carries);
         // Folding keeps a file that is doubled in a loop from doubling this list.
-        if self.carries.len() > 64 {
-            self.carries = vec![Node::File(Rc::new(Self::carrying(std::mem::take(&mut self.carries))))];
+        if self.carries.len() > MAX_CARRIED {
+            *self.carries = vec![Node::File(Rc::new(Self::carrying(std::mem::take(&mut self.carries))))];
         }
     }
 }
 
 impl<T: Into<Word>> From<T> for Content {
     fn from(text: T) -> Self {
-        Self { text: text.into(), carries: Vec::new() }
+        Self { text: text.into(), carries: Carried::default() }
     }
 }

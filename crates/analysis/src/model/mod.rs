@@ -15,10 +15,10 @@ pub mod spelling;
 mod word;
 
 pub use args::Args;
-pub use content::{Content, Dir, Node};
+pub use content::{Carried, Content, Dir, Node};
 pub use findings::{Doubt, DoubtKind, Effect, EffectKind, Loss, LossKind, Statement};
 pub use invocation::{Invocation, Outcome, Output, Script, Status, is_batch_file, program_name};
-pub use limits::{MAX_NESTING, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH};
+pub use limits::{MAX_NESTING, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH, deeper, with_stack};
 pub use process::{Environment, Holds, Process};
 pub use request::{Request, Shell};
 pub use settings::Settings;

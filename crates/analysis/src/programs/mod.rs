@@ -20,7 +20,8 @@ pub use rules::problems as rule_problems;
 pub use scripts::run_hosted;
 
 use crate::model::{
-    Content, DoubtKind, HOLE, Invocation, MAX_NESTING, Outcome, Output, Process, Script, Shell, Status, program_name,
+    Content, DoubtKind, HOLE, Invocation, MAX_NESTING, Outcome, Output, Process, Script, Shell, Status, deeper,
+    program_name,
 };
 use crate::shell;
 use crate::world::{Kind, Links, World};
@@ -77,13 +78,15 @@ pub fn run(world: &mut World, call: &Invocation) -> Outcome {
         world.doubt(DoubtKind::UnknownCode, text!(analysis::unknown_code));
         return unknown(world, call);
     }
-    if world.call_depth >= MAX_NESTING {
-        world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
-        return Outcome::unknown();
-    }
     world.call_depth += 1;
-    let modelled = FAMILIES.iter().find_map(|family| family(world, &program, call));
+    let within_limit = world.call_depth <= MAX_NESTING;
+    let follow = || FAMILIES.iter().find_map(|family| family(world, &program, call));
+    let followed = within_limit.then(|| deeper(follow)).flatten();
     world.call_depth -= 1;
+    let Some(modelled) = followed else {
+        world.doubt_too_nested();
+        return Outcome::unknown();
+    };
     let Some(outcome) = modelled else { return unknown(world, call) };
     if !outcome.read_only {
         world.may_write();

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use super::look::is_too_deep;
 use super::{Kind, Links, Place, Span, World};
 use crate::model::pattern::Pattern;
 use crate::model::{
@@ -132,7 +133,7 @@ impl World<'_> {
         if file.exists() == Some(false) {
             return Status::Failure;
         }
-        self.change_in_place(file, |world| Content { text, carries: world.node(file).into_iter().collect() })
+        self.change_in_place(file, |world| Content { text, carries: Vec::from_iter(world.node(file)).into() })
     }
 
     fn change_in_place(&mut self, file: &Place, changed: impl FnOnce(&mut Self) -> Content) -> Status {
@@ -162,6 +163,10 @@ impl World<'_> {
         if dir.exists() != Some(false) {
             return self.follow(dir).is(Kind::Dir).into();
         }
+        if is_too_deep(&dir.path) {
+            self.doubt_too_nested();
+            return Status::Unknown;
+        }
         if !self.make_parents(dir) {
             return Status::Failure;
         }
@@ -172,8 +177,14 @@ impl World<'_> {
 
     fn make_parents(&mut self, place: &Place) -> bool {
         let Some(parent) = place.path.parent().filter(|_| place.kind == Kind::Unreachable) else { return true };
-        let parent = self.at(parent, Links::Follow);
-        self.make_dir(&parent) == Status::Success
+        if is_too_deep(parent) {
+            self.doubt_too_nested();
+            return false;
+        }
+        // The overlay makes the folders between the first missing one and `place`.
+        let mut above = parent.ancestors().map(|dir| self.at(dir, Links::Follow));
+        let first_missing = above.find(|dir| dir.kind != Kind::Unreachable);
+        first_missing.is_some_and(|dir| self.make_dir(&dir) == Status::Success)
     }
 
     /// `to` is the final name. A file replaces a file; a folder replaces only an empty one.

@@ -38,7 +38,11 @@ impl Disk {
     }
 
     pub fn out_of_time(&self) -> bool {
-        Instant::now() > self.deadline
+        self.overdue_by(Duration::ZERO)
+    }
+
+    pub fn overdue_by(&self, grace: Duration) -> bool {
+        Instant::now() > self.deadline + grace
     }
 
     pub fn time_left(&self) -> Duration {

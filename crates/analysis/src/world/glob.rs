@@ -2,7 +2,7 @@
 
 use super::{Kind, Links, Place, World};
 use crate::model::pattern::Pattern;
-use crate::model::{HOLE, Process, Word};
+use crate::model::{HOLE, MAX_NESTING, Process, Word};
 
 const MAX_MATCHES: usize = 200_000;
 
@@ -23,6 +23,9 @@ impl World<'_> {
         let mut found = vec![String::new()];
         for (index, part) in parts.iter().enumerate() {
             let last = index + 1 == parts.len();
+            if index == MAX_NESTING {
+                return vec![Word::unknown()];
+            }
             let slash = if last { "" } else { "/" };
             let wildcard = Pattern::new(part).ignoring_case(options.ignore_case);
             if let Some(name) = wildcard.literal() {

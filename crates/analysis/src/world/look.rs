@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use base::paths;
 
 use super::{Survivors, World};
-use crate::model::{Content, DoubtKind, HOLE, MAX_SCRIPT_BYTES, Node, Process, Word};
+use crate::model::{Content, DoubtKind, HOLE, MAX_NESTING, MAX_SCRIPT_BYTES, Node, Process, Word};
 
 const MAX_LINK_HOPS: usize = 40;
 
@@ -106,6 +106,16 @@ impl World<'_> {
         self.redirect(&mut place, &mut pending, path);
         let mut hops = 0;
         while let Some(name) = pending.pop() {
+            if place.kind != Kind::Dir {
+                // There is nothing more to look up, and a copy of the path for each name would take quadratic time.
+                place.kind = if place.kind == Kind::Unknown { Kind::Unknown } else { Kind::Unreachable };
+                if name == ".." {
+                    place.path.pop();
+                } else {
+                    place.path.push(name);
+                }
+                continue;
+            }
             place = self.child(&place, &name);
             if place.kind == Kind::Link && (links == Links::Follow || !pending.is_empty()) {
                 hops += 1;
@@ -140,6 +150,7 @@ impl World<'_> {
         let path = if name == ".." { dir.path.parent().unwrap_or(&dir.path).to_owned() } else { dir.path.join(name) };
         let kind = match dir.kind {
             Kind::Dir if name == ".." => Kind::Dir,
+            Kind::Dir if is_too_deep(&path) => Kind::Unknown,
             Kind::Dir if !name.to_string_lossy().contains(HOLE) => {
                 let path = dir.path.join(self.spelling(&dir.path, name));
                 return Place { kind: self.kind_at(&path), path };
@@ -205,6 +216,8 @@ impl World<'_> {
     pub fn children(&mut self, dir: &Place) -> Option<Vec<Place>> {
         if !dir.is(Kind::Dir)? {
             return Some(Vec::new());
+        } else if is_too_deep(&dir.path) {
+            return None;
         }
         let (base, changes) = match self.node(dir) {
             Some(Node::Disk(base)) => (Some(base), Default::default()),
@@ -282,7 +295,7 @@ impl World<'_> {
             Node::File(content) => content.as_ref().clone(),
             Node::Disk(original) => {
                 let text = self.disk.read(&original, MAX_SCRIPT_BYTES).and_then(|bytes| decode(&bytes));
-                Content { text: text.map_or_else(Word::unknown, Word), carries: vec![Node::Disk(original)] }
+                Content { text: text.map_or_else(Word::unknown, Word), carries: vec![Node::Disk(original)].into() }
             }
             _ => Content::unknown(),
         }
@@ -311,6 +324,10 @@ impl World<'_> {
     pub fn survivors(&self) -> Survivors {
         self.overlay.survivors()
     }
+}
+
+pub(super) fn is_too_deep(path: &Path) -> bool {
+    path.components().nth(MAX_NESTING).is_some()
 }
 
 /// UTF-8, or whatever a byte order mark says. `None` for a binary file.

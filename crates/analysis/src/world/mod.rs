@@ -17,7 +17,7 @@ pub mod windows;
 use std::collections::HashSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use base::messages::Text;
 pub use disk::Disk;
@@ -28,8 +28,8 @@ pub use record::Record;
 
 use self::git::Repositories;
 use crate::model::{
-    Doubt, DoubtKind, Effect, EffectKind, Loss, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH, Outcome, Request, Settings,
-    Statement, Word,
+    Doubt, DoubtKind, Effect, EffectKind, Loss, MAX_NESTING, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH, Outcome, Request,
+    Settings, Statement, Word,
 };
 
 /// Loop rounds, function calls and scripts, over one whole command.
@@ -115,7 +115,7 @@ impl<'a> World<'a> {
         self.pass != Pass::ScreenElsewhere && self.may_look()
     }
 
-    /// Once halted, a shell stops: the pass will be thrown away.
+    /// Once halted, a shell stops: the screening pass will be thrown away, or the time is up.
     pub fn halted(&self) -> bool {
         self.halted
     }
@@ -128,6 +128,23 @@ impl<'a> World<'a> {
             self.doubt(DoubtKind::Limit, text!(analysis::too_many_steps));
         }
         affordable && !self.halted
+    }
+
+    pub fn doubt_too_nested(&mut self) {
+        self.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+    }
+
+    /// Past the time budget, plain statements are still followed for as long again, since one may be a wipe.
+    fn halt_if_overdue(&mut self) {
+        let grace = if self.screening() { Duration::ZERO } else { self.settings.measure_time };
+        if !self.halted && self.disk.overdue_by(grace) {
+            let reason = text!(analysis::too_many_steps);
+            let statement = self.statement.clone();
+            self.record.add_doubt(Doubt { kind: DoubtKind::Limit, certain: false, reason, safer: None, statement });
+            self.record.needed_disk = true;
+            self.may_write();
+            self.halted = true;
+        }
     }
 
     /// Whether to leave the rest of a list of operands unknown. One as short as people write is always finished.
@@ -177,6 +194,7 @@ impl<'a> World<'a> {
         }
         let span = if self.scripts.len() > 1 { self.statement.span.clone() } else { span };
         self.statement = Statement::new(text, span);
+        self.halt_if_overdue();
     }
 
     /// Whether the user's allow patterns cover the current statement.

@@ -87,7 +87,9 @@ fn is_name(part: &Component) -> bool {
 fn open(node: &mut Node) -> &mut Dir {
     match node {
         Node::Dir(_) => {}
-        Node::Disk(base) => *node = Node::Dir(Rc::new(Dir { base: Some(std::mem::take(base)), ..Dir::default() })),
+        Node::Disk(base) => {
+            *node = Node::Dir(Rc::new(Dir { base: Some(std::mem::take(base)), children: Default::default() }))
+        }
         _ => *node = Node::Dir(Rc::default()),
     }
     let Node::Dir(dir) = node else { unreachable!("every other kind has just become a folder") };
@@ -116,7 +118,9 @@ impl Span {
                     );
                     pending.extend(dir.children.values().flatten());
                 }
-                Node::File(content) if seen.insert(Rc::as_ptr(content).addr()) => pending.extend(&content.carries),
+                Node::File(content) if seen.insert(Rc::as_ptr(content).addr()) => {
+                    pending.extend(content.carries.iter())
+                }
                 _ => {}
             }
         }

@@ -175,7 +175,7 @@ fn compress(world: &mut World, call: &Invocation, unpacks: bool, suffix: &str) -
         if !world.may_look() || file.kind != Kind::File || (target.exists() != Some(false) && !args.has("f force")) {
             return Status::Unknown;
         }
-        world.write(&target, Content::carrying(world.node(file).into_iter().collect()));
+        world.write(&target, Content::carrying(world.node(file).into_iter().collect::<Vec<_>>()));
         if keeps { Status::Success } else { world.remove_file(file) }
     }))
 }

@@ -77,7 +77,11 @@ impl Session {
     /// Notes that the rows of each plain SELECT in `text` are written out, which keeps them as a copy would.
     pub fn export(&mut self, world: &mut World, text: &str) {
         let statements = sql::split(&SQLiteDialect {}, text);
-        for select in statements.iter().filter(|sql| sql.word(0) == "SELECT").filter_map(Sql::parse_sqlite) {
+        for select in statements
+            .iter()
+            .filter(|sql| sql.word(0) == "SELECT")
+            .filter_map(|sql| sql.with_parsed(Statement::to_string))
+        {
             let copy = format!("CREATE TABLE export{} AS {select}", world.fresh_name());
             let before = (self.state.writes, std::mem::take(&mut self.read_only));
             self.run(world, &copy);
@@ -120,9 +124,13 @@ impl Session {
         if adds_values && !destroys {
             return true;
         }
-        let statement = sql.parse_sqlite().filter(|_| !world.disk.out_of_time());
-        match statement.as_ref().map_or(Err(Refusal::Opaque), |statement| self.apply(statement)) {
-            Ok(()) => self.state.history.extend(statement.map(|statement| format!("{statement};\n"))),
+        if destroys && sql.is_too_deep() {
+            world.doubt_too_nested();
+        }
+        let apply = |statement: &Statement| self.apply(statement).map(|()| format!("{statement};\n"));
+        let applied = if world.disk.out_of_time() { None } else { sql.with_parsed(apply) };
+        match applied.unwrap_or(Err(Refusal::Opaque)) {
+            Ok(text) => self.state.history.push_str(&text),
             Err(Refusal::Fails) if !self.has_attached => {
                 // What it names could be SQLite's own, or come from a program or a statement that is not modelled.
                 let is_internal = sql.tokens.iter().any(|token| token.to_string().to_lowercase().contains("sqlite_"));
@@ -175,8 +183,9 @@ impl Session {
         self.model = Some(Model { origin, original });
         if let Some(Node::File(content)) = node {
             self.state.history = content.text.strip_prefix(HISTORY_MARK).unwrap_or_default().to_owned();
-            for statement in sql::split(&SQLiteDialect {}, &self.state.history).iter().filter_map(Sql::parse_sqlite) {
-                self.state.opaque |= self.apply(&statement).is_err();
+            for sql in sql::split(&SQLiteDialect {}, &self.state.history) {
+                let refused = sql.with_parsed(|statement| self.apply(statement).is_err());
+                self.state.opaque |= refused == Some(true);
             }
             self.state.tables.touched.clear();
         }
@@ -230,7 +239,7 @@ impl Session {
             }
         }
         let text = format!("{HISTORY_MARK}{}", state.history).into();
-        self.set_node(world, Some(Node::File(Rc::new(Content { text, carries }))));
+        self.set_node(world, Some(Node::File(Rc::new(Content { text, carries: carries.into() }))));
     }
 
     /// Changes the overlay and records nothing: the file is neither deleted nor overwritten as a whole.

@@ -6,7 +6,12 @@ use sqlparser::dialect::{Dialect, SQLiteDialect};
 use sqlparser::parser::Parser;
 use sqlparser::tokenizer::{Token, Tokenizer};
 
-use crate::model::HOLE;
+use crate::model::{HOLE, with_stack};
+
+const MAX_LEVELS: usize = 4000;
+/// sqlparser limits its own recursion, but not how deep a chain such as `a + b + …` makes the tree.
+const PARSER_STACK: usize = 16 << 20;
+const LEVEL_STACK: usize = 16 << 10;
 
 /// What holds rows. Dropping an index, a view or a function loses none.
 const CONTAINERS: [&str; 8] = ["TABLE", "TABLES", "DATABASE", "SCHEMA", "KEYSPACE", "OWNED", "TABLESPACE", "USER"];
@@ -64,7 +69,28 @@ impl Sql {
         self.word(0).contains(HOLE) || self.tokens[0] == Token::Char(HOLE)
     }
 
-    pub fn parse_sqlite(&self) -> Option<Statement> {
+    /// An upper bound on how deep its tree is: a list of values is flat, and any other token may add a level.
+    fn levels(&self) -> usize {
+        let is_flat = |token: &&Token| {
+            matches!(
+                token,
+                Token::Comma | Token::Number(..) | Token::SingleQuotedString(_) | Token::LParen | Token::RParen
+            )
+        };
+        self.tokens.iter().filter(|token| !is_flat(token)).count()
+    }
+
+    pub fn is_too_deep(&self) -> bool {
+        self.levels() > MAX_LEVELS
+    }
+
+    /// Hands the parsed statement to `work`, with stack enough to print and free it. `None` if it does not parse.
+    pub fn with_parsed<T>(&self, work: impl FnOnce(&Statement) -> T) -> Option<T> {
+        (!self.is_too_deep()).then_some(())?;
+        with_stack(PARSER_STACK + self.levels() * LEVEL_STACK, || self.parse_sqlite().map(|statement| work(&statement)))
+    }
+
+    fn parse_sqlite(&self) -> Option<Statement> {
         let mut parser = Parser::new(&SQLiteDialect {}).with_tokens(self.tokens.clone());
         parser.parse_statement().ok().filter(|_| parser.peek_token().token == Token::EOF)
     }

@@ -135,7 +135,7 @@ impl Cli<'_> {
             self.session.close(world);
             if !self.session.place.path.ends_with(":memory:") {
                 // Restoring from a file that is not there empties the database.
-                let content = Content::carrying(world.node(&file).into_iter().collect());
+                let content = Content::carrying(world.node(&file).into_iter().collect::<Vec<_>>());
                 world.write(&self.session.place, content);
             }
         } else if is("open", 2) {
@@ -173,7 +173,9 @@ impl Cli<'_> {
         for table in tables {
             self.session.export(world, &format!("SELECT * FROM {}", quote(table)));
         }
-        let dump = Content::carrying(self.session.snapshot(world).into_iter().filter(|_| tables.is_empty()).collect());
+        let dump = Content::carrying(
+            self.session.snapshot(world).into_iter().filter(|_| tables.is_empty()).collect::<Vec<_>>(),
+        );
         match &self.output {
             Some((file, _)) if file.kind == Kind::File => drop(world.append(file, dump)),
             Some(_) => {}

@@ -37,7 +37,12 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
     let (flags, words) =
         words.split_at(words.iter().take_while(|word| matches!(word.as_str(), "-L" | "-H" | "-P" | "-E")).count());
     let (starts, words) = words.split_at(words.iter().take_while(|word| !word.starts_with(['-', '(', '!'])).count());
-    let Some(expression) = Parser::parse(words) else { return Some(Outcome::unknown()) };
+    let Some(expression) = Parser::parse(words) else {
+        if words.iter().filter(|word| word.as_str() == "(").count() >= MAX_NESTING {
+            world.doubt_too_nested();
+        }
+        return Some(Outcome::unknown());
+    };
     let leaves = expression.leaves();
     let has = |names: &[&str]| names.iter().any(|name| expression.option(name).is_some());
     let runs = leaves.iter().any(|leaf| matches!(leaf, Expression::Run { .. }));
@@ -103,7 +108,7 @@ impl<'a> Search<'a> {
         }
         let dir = if self.follows { world.follow(place) } else { place.clone() };
         if dir.kind == Kind::Dir && !self.pruned && depth < *self.depths.end() && !self.trail.contains(&dir.path) {
-            let within_limits = depth < 8 * MAX_NESTING && !world.disk.out_of_time();
+            let within_limits = depth < MAX_NESTING && !world.disk.out_of_time();
             let unlisted = || vec![Place { path: dir.path.join(HOLE.to_string()), kind: Kind::Unknown }];
             self.trail.push(dir.path.clone());
             for child in within_limits.then(|| world.children(&dir)).flatten().unwrap_or_else(unlisted) {

@@ -87,7 +87,7 @@ fn follow(world: &mut World, call: &Invocation, host: &Word, command: impl FnOnc
         doubt_remote(world, DoubtKind::Remote, certain, host_of(host), reason, safer);
     }
     world.ran_unknown = true;
-    let carries = if call.output == Output::Ignored { Vec::new() } else { call.stdin.carries.clone() };
+    let carries = if call.output == Output::Ignored { Vec::new() } else { call.stdin.carries.to_vec() };
     Outcome::printing(Status::Unknown, Content::carrying(carries))
 }
 

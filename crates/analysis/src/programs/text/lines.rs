@@ -36,7 +36,7 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Outcom
     let output = match program {
         "cat" if args.options.is_empty() => content,
         "head" | "cut" | "wc" if text.as_deref() != Some(content.text.as_str()) => {
-            Content { carries: Vec::new(), ..filtered(content, text, false) }
+            Content { carries: Default::default(), ..filtered(content, text, false) }
         }
         "tail" => filtered(content, text, args.value("n lines").is_some_and(|count| count.starts_with('+'))),
         _ => Content { carries: content.carries.clone(), ..filtered(content, text, true) },

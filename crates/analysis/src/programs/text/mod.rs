@@ -111,7 +111,7 @@ fn filtered(input: Content, text: Option<String>, usually_keeps: bool) -> Conten
     let nothing = input.text.is_empty().then(Word::default);
     Content {
         text: text.map(Word).or(nothing).unwrap_or_else(Word::unknown),
-        carries: if keeps { input.carries } else { Vec::new() },
+        carries: if keeps { input.carries } else { Default::default() },
     }
 }
 

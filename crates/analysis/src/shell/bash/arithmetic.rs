@@ -4,7 +4,8 @@ use rable::{Node, NodeKind};
 
 use super::Bash;
 use super::lexer::Quoting;
-use crate::model::Word;
+use super::program::parser_stack;
+use crate::model::{Word, with_stack};
 
 const MAX_EXPRESSION_BYTES: usize = 1000;
 
@@ -19,10 +20,11 @@ impl Bash<'_, '_> {
         }
         // Whatever is unknown becomes a variable with no usable value, so assignments around it still count.
         let text = Some(text.replace(crate::model::HOLE, UNKNOWN)).filter(|text| text.len() <= MAX_EXPRESSION_BYTES)?;
-        match &rable::parse(&format!("(( {text} ))"), false).ok()?.first()?.kind {
+        let command = format!("(( {text} ))");
+        with_stack(parser_stack(&command), || match &rable::parse(&command, false).ok()?.first()?.kind {
             NodeKind::ArithmeticCommand { expression, .. } => self.evaluate(expression.as_deref()?),
             _ => None,
-        }
+        })
     }
 
     fn evaluate(&mut self, node: &Node) -> Option<i64> {

@@ -21,7 +21,7 @@ use program::Program;
 use state::State;
 
 use super::Programs;
-use crate::model::{Content, DoubtKind, Holds, MAX_NESTING, Outcome, Output, Process, Script, Status, Word};
+use crate::model::{Content, DoubtKind, Holds, Outcome, Output, Process, Script, Status, Word, deeper};
 use crate::world::World;
 
 /// How much text may be parsed again in search of the lines ahead of a syntax error.
@@ -99,7 +99,8 @@ impl Bash<'_, '_> {
                 } else {
                     0
                 });
-                if let Some(head) = ends.filter_map(|(end, _)| Program::parse(&text[..end], offset).ok()).next() {
+                let in_time = ends.take_while(|_| !self.world.disk.out_of_time());
+                if let Some(head) = in_time.filter_map(|(end, _)| Program::parse(&text[..end], offset).ok()).next() {
                     self.run_program(Rc::new(head));
                 }
 
@@ -145,15 +146,13 @@ impl Bash<'_, '_> {
 
     /// Runs `inner` one level deeper, unless that is past the limit.
     fn nested<T>(&mut self, too_deep: T, inner: impl FnOnce(&mut Self) -> T) -> T {
-        // A level of the user's text can be several here: a substitution, its pipeline and its command.
-        if self.depth > 4 * MAX_NESTING {
-            self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
-            return too_deep;
-        }
         self.depth += 1;
-        let result = inner(self);
+        let result = deeper(|| inner(self));
         self.depth -= 1;
-        result
+        result.unwrap_or_else(|| {
+            self.world.doubt_too_nested();
+            too_deep
+        })
     }
 
     fn subshell(&mut self, inner: impl FnOnce(&mut Self) -> Status) -> Status {

@@ -7,10 +7,15 @@ use base::messages::Text;
 use rable::{Node, Span};
 
 use super::lexer;
-use crate::model::{DoubtKind, MAX_NESTING};
+use crate::model::{DoubtKind, MAX_NESTING, with_stack};
 
 /// rable takes cubic time in the depth of `$(…)`, so deeper ones are hidden from it and parsed when they run.
 const MAX_DEPTH_FOR_PARSER: usize = 8;
+/// Text that could take rable more stack than this is refused. Only what is really used takes memory.
+const MAX_PARSER_STACK: usize = 256 << 20;
+/// rable stops at this many commands within each other. Each takes at most `COMMAND_FRAMES` bytes of stack.
+const MAX_PARSER_COMMANDS: usize = 1000;
+const COMMAND_FRAMES: usize = 48 << 10;
 const MASK: char = '\u{FDD0}';
 
 #[derive(Default)]
@@ -23,6 +28,30 @@ pub struct Program {
     char_starts: Vec<usize>,
     /// Each stand-in that the parser saw, with the substitution that it stands for.
     masked: Vec<(String, String)>,
+    stack_bytes: usize,
+}
+
+impl Drop for Program {
+    fn drop(&mut self) {
+        with_stack(self.stack_bytes, || self.nodes.clear());
+    }
+}
+
+/// An upper bound on the stack that rable takes to build and to free the tree of `text`. It recurses without a limit
+/// on most operators. The figures are its frame sizes in a debug build, rounded up.
+pub fn parser_stack(text: &str) -> usize {
+    let operator_frames = |byte: u8| match byte {
+        b'(' => 11 << 10,
+        b'!' => 7 << 10,
+        b'?' => 5 << 10,
+        b'{' | b'[' | b'=' | b'-' | b'+' | b'~' | b'*' => 3 << 10,
+        b'&' | b'|' => 3 << 9,
+        b';' | b'\n' | b',' | b'/' | b'%' | b'<' | b'>' | b'^' => 640,
+        _ => 0,
+    };
+    let may_open_command = text.bytes().filter(|byte| byte.is_ascii_whitespace() || matches!(byte, b'(' | b'`'));
+    let operators = text.bytes().map(operator_frames).fold(0, usize::saturating_add);
+    operators.saturating_add(may_open_command.take(MAX_PARSER_COMMANDS).count() * COMMAND_FRAMES)
 }
 
 impl Program {
@@ -31,15 +60,19 @@ impl Program {
         if depth > MAX_NESTING {
             return Err((DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING)));
         }
+        let stack_bytes = parser_stack(text);
+        if stack_bytes > MAX_PARSER_STACK {
+            return Err((DoubtKind::Limit, text!(analysis::too_many_steps)));
+        }
         // A script saved on Windows is meant as if it had plain line ends. A space keeps the offsets.
         let text = text.replace("\\\r\n", " \\\n").replace("\r\n", if text.contains("<<") { "\n" } else { " \n" });
         let mut masked = Vec::new();
         let shown =
             if depth > MAX_DEPTH_FOR_PARSER { Cow::Owned(mask(&text, &mut masked)) } else { Cow::Borrowed(&text) };
-        let nodes = rable::parse(&shown, true)
+        let nodes = with_stack(stack_bytes, || rable::parse(&shown, true))
             .map_err(|_| (DoubtKind::Unparsed, text!(analysis::unparsed, language = "bash")))?;
         let char_starts = if text.is_ascii() { Vec::new() } else { text.char_indices().map(|(at, _)| at).collect() };
-        Ok(Self { text, nodes, offset, char_starts, masked })
+        Ok(Self { text, nodes, offset, char_starts, masked, stack_bytes })
     }
 
     pub fn bytes_of(&self, span: &Span) -> Range<usize> {

@@ -55,7 +55,7 @@ impl Bash<'_, '_> {
         };
         if operator == "<<<" {
             let text = Word(self.expand_text(target).0 + "\n");
-            streams.stdin = Some(Content { text, carries: self.state.substituted.clone() });
+            streams.stdin = Some(Content { text, carries: self.state.substituted.clone().into() });
             return Some(());
         }
         let is_stdout = matches!(descriptor, -1 | 1);

@@ -4,7 +4,7 @@ use super::parse::{
     Command, unquote, {self},
 };
 use super::{Cmd, Flow, Jump};
-use crate::model::{DoubtKind, HOLE, MAX_NESTING, Output, Process, Script, Shell, Word};
+use crate::model::{HOLE, MAX_NESTING, Output, Script, Shell, Word, with_stack};
 use crate::shell;
 use crate::world::windows::{System, Wildcard, unknown_in};
 use crate::world::{Kind, Links};
@@ -175,7 +175,7 @@ impl Cmd<'_, '_> {
 
     pub(super) fn call(&mut self, text: &str) -> Flow {
         if self.calls >= MAX_NESTING {
-            self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+            self.world.doubt_too_nested();
             return Ok(());
         } else if !self.world.step() {
             return Ok(());
@@ -184,7 +184,7 @@ impl Cmd<'_, '_> {
         self.calls += 1;
         let flow = match text.strip_prefix(':') {
             Some(text) => self.subroutine(&parse::words(text)),
-            None => self.simple(&text),
+            None => with_stack(0, || self.simple(&text)),
         };
         self.calls -= 1;
         flow

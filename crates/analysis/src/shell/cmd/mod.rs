@@ -14,7 +14,7 @@ use std::rc::Rc;
 pub(super) use self::expand::spelling;
 use self::parse::{Command, Mode, Redirect};
 use super::Programs;
-use crate::model::{Content, DoubtKind, Outcome, Output, Process, Script, Status, Word};
+use crate::model::{Content, DoubtKind, Outcome, Output, Process, Script, Status, Word, deeper};
 use crate::world::windows::System;
 use crate::world::{Links, World};
 
@@ -141,6 +141,13 @@ impl Cmd<'_, '_> {
     }
 
     fn execute(&mut self, command: &Command) -> Flow {
+        deeper(|| self.execute_here(command)).unwrap_or_else(|| {
+            self.world.doubt_too_nested();
+            Ok(())
+        })
+    }
+
+    fn execute_here(&mut self, command: &Command) -> Flow {
         if self.world.halted() {
             return Err(Jump::Exit);
         }

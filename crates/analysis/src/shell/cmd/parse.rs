@@ -1,7 +1,7 @@
 //! Splits cmd's text into commands. Percent signs have been expanded by then, so a variable's value can hold
 //! operators. Quotes stay in the text: each program removes them in its own way.
 
-use crate::model::MAX_NESTING;
+use crate::model::{MAX_NESTING, with_stack};
 
 #[derive(Debug, PartialEq)]
 pub enum Command {
@@ -106,7 +106,7 @@ impl Parser<'_> {
     fn list(&mut self, level: usize) -> Option<Command> {
         let Some(&operator) = OPERATORS.get(level) else {
             self.depth += 1;
-            let command = if self.depth > MAX_NESTING { None } else { self.command() };
+            let command = if self.depth > MAX_NESTING { None } else { with_stack(0, || self.command()) };
             self.depth -= 1;
             return command;
         };

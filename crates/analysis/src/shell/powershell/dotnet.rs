@@ -87,7 +87,7 @@ impl PowerShell<'_, '_> {
             ("io.compression.zipfile", "createfromdirectory") if args.len() > 1 => {
                 let dir = self.dotnet_file(&first);
                 let archive = self.dotnet_file(&args[1]);
-                let content = Content::carrying(self.world.node(&dir).into_iter().collect());
+                let content = Content::carrying(self.world.node(&dir).into_iter().collect::<Vec<_>>());
                 let status =
                     if archive.exists() == Some(true) { Status::Failure } else { self.world.append(&archive, content) };
                 return self.thrown(status);

@@ -30,6 +30,10 @@ impl PowerShell<'_, '_> {
     }
 
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Flow<Value> {
+        self.nested(Value::unknown, |shell| shell.evaluate_here(expr))
+    }
+
+    fn evaluate_here(&mut self, expr: &Expr) -> Flow<Value> {
         Ok(match expr {
             Expr::Number(number) => Value::Number(*number),
             Expr::Text(text) => text.as_str().into(),

@@ -24,7 +24,7 @@ use self::syntax::{Block, Stop};
 use self::value::Value;
 use self::variables::State;
 use super::Programs;
-use crate::model::{DoubtKind, Holds, MAX_NESTING, Outcome, Output, Process, Script, Shell, Status};
+use crate::model::{DoubtKind, Holds, Outcome, Output, Process, Script, Shell, Status, deeper};
 use crate::world::World;
 use crate::world::windows::System;
 
@@ -51,6 +51,8 @@ struct PowerShell<'w, 'a> {
     trying: usize,
     /// Counts what may have raised an error or left a loop without our knowing.
     surprises: usize,
+    /// The state before the first statement that a surprise could have kept from running.
+    settled: Option<State>,
     depth: usize,
     /// Files that an earlier stage of the running pipeline has yet to read.
     streaming: Vec<PathBuf>,
@@ -82,6 +84,7 @@ pub(super) fn run(
         status: Status::Success,
         trying: 0,
         surprises: 0,
+        settled: None,
         depth: 0,
         streaming: Vec::new(),
         misread: Vec::new(),
@@ -97,8 +100,8 @@ pub(super) fn run(
     let status = if matches!(flow, Err(Stop::Error | Stop::Throw)) { Status::Failure } else { shell.status };
     let mut end = shell.state.save();
     // An error that we did not foresee may have ended the script early.
-    if shell.surprises > 0 {
-        end.presume_between(process, &end.clone(), Holds::IfSucceeded);
+    if let Some(settled) = shell.settled {
+        end.presume_between(&settled.save(), &end.clone(), Holds::IfSucceeded);
     }
     *process = end;
     Outcome::printing(status, value::as_lines(&shell.out)).read_only()
@@ -117,7 +120,15 @@ impl PowerShell<'_, '_> {
     }
 
     fn too_nested(&mut self) {
-        self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+        self.world.doubt_too_nested();
+    }
+
+    /// Runs one level of the syntax deeper, unless that is past the limit.
+    fn nested<T>(&mut self, too_deep: impl FnOnce() -> T, run: impl FnOnce(&mut Self) -> Flow<T>) -> Flow<T> {
+        deeper(|| run(self)).unwrap_or_else(|| {
+            self.too_nested();
+            Ok(too_deep())
+        })
     }
 
     fn unknown_code(&mut self) {

@@ -27,6 +27,13 @@ impl PowerShell<'_, '_> {
     }
 
     pub(super) fn statement(&mut self, statement: &Statement) -> Flow {
+        self.nested(|| (), |shell| shell.statement_here(statement))
+    }
+
+    fn statement_here(&mut self, statement: &Statement) -> Flow {
+        if self.surprises > 0 && self.settled.is_none() {
+            self.settled = Some(self.state.clone());
+        }
         if self.world.halted() {
             return Err(Stop::Exit);
         }
@@ -109,7 +116,11 @@ impl PowerShell<'_, '_> {
     fn choose(&mut self, clauses: &[(Statement, Body)], otherwise: &[Statement]) -> Flow {
         let [(condition, body), rest @ ..] = clauses else { return self.run_body(otherwise) };
         let holds = self.value_of(condition)?.truth();
-        self.branch(holds, |shell| shell.run_body(body), |shell| shell.choose(rest, otherwise))
+        self.branch(
+            holds,
+            |shell| shell.run_body(body),
+            |shell| shell.nested(|| (), |shell| shell.choose(rest, otherwise)),
+        )
     }
 
     /// A vague value may not be there at all, so its round may not run.

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::syntax::Block;
-use crate::model::{Content, HOLE, Node, Word};
+use crate::model::{Carried, Content, HOLE, MAX_NESTING, Word};
 use crate::world::{Kind, Place};
 
 /// Counts nested members and long text too, so that a list doubled in a loop becomes unknown before it is huge.
@@ -72,13 +72,15 @@ impl Value {
     }
 
     fn bounded(self) -> Self {
-        if self.members() > MAX_MEMBERS { Self::unknown() } else { self }
+        if self.members(0) > MAX_MEMBERS { Self::unknown() } else { self }
     }
 
-    fn members(&self) -> usize {
+    /// What nests too deep counts as too many.
+    fn members(&self, depth: usize) -> usize {
         match self {
-            Self::List(values) => values.iter().map(Self::members).sum::<usize>() + 1,
-            Self::Table(entries) => entries.iter().map(|(_, value)| value.members()).sum::<usize>() + 1,
+            _ if depth > MAX_NESTING => MAX_MEMBERS,
+            Self::List(values) => values.iter().map(|value| value.members(depth + 1)).sum::<usize>() + 1,
+            Self::Table(entries) => entries.iter().map(|(_, value)| value.members(depth + 1)).sum::<usize>() + 1,
             Self::Text(content) => 1 + content.text.len() / BYTES_PER_MEMBER,
             _ => 1,
         }
@@ -139,7 +141,7 @@ impl Value {
         Some(self.text()).filter(Word::is_known).map(|text| text.0)
     }
 
-    fn carries(&self) -> Vec<Node> {
+    fn carries(&self) -> Carried {
         if let Self::Text(content) = self { content.carries.clone() } else { self.content().carries }
     }
 

@@ -114,7 +114,7 @@ fn is_binary(git: &mut Git, entry: Entry) -> bool {
 /// Applies the patches that the command itself made. Any other only edits files.
 pub fn apply(git: &mut Git, args: &Args) -> Step<Outcome> {
     unknown_unless(git.class != Class::Reads && !args.has("cached"))?;
-    let mut carried = git.call.stdin.carries.clone();
+    let mut carried = git.call.stdin.carries.to_vec();
     for name in &args.operands {
         let file = git.world.find(&git.globals.process, name, Links::Follow);
         carried.extend(git.world.read(&file).carries);
@@ -157,7 +157,7 @@ pub fn show(git: &mut Git, args: &Args) -> Step<Outcome> {
     };
     let node = git.store().node(*tree.get(&path).or_unknown()?);
     let text = if let Node::File(content) = &node { content.text.clone() } else { Word::unknown() };
-    Ok(Outcome::printing(true, Content { text, carries: vec![node] }))
+    Ok(Outcome::printing(true, Content { text, carries: vec![node].into() }))
 }
 
 pub fn archive(git: &mut Git, args: &Args) -> Step<Outcome> {
@@ -166,7 +166,7 @@ pub fn archive(git: &mut Git, args: &Args) -> Step<Outcome> {
     let pathspec = git.pathspec(paths)?;
     let tree = git.tree(commit)?;
     let files = tree.iter().filter(|(path, entry)| entry.mode == Mode::File && pathspec.matches(path));
-    let content = Content::carrying(files.map(|(_, entry)| git.store().node(*entry)).collect());
+    let content = Content::carrying(files.map(|(_, entry)| git.store().node(*entry)).collect::<Vec<_>>());
     git.print_or_write(args.value("o output"), content)
 }
 

@@ -7,7 +7,7 @@ use super::control::either;
 use super::syntax::Expr;
 use super::value::{Closure, Handle, Shared, Table, Value, add_sources, sources};
 use super::{Exit, Flow, Machine};
-use crate::model::{DoubtKind, MAX_NESTING};
+use crate::model::MAX_NESTING;
 use crate::world::{Kind, Links};
 
 #[derive(Clone, Default)]
@@ -127,7 +127,7 @@ impl Machine<'_, '_> {
             return Ok(Value::derived(args.all()));
         }
         if self.run.calls.len() >= MAX_NESTING {
-            self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+            self.world.doubt_too_nested();
             return Ok(Value::unknown());
         }
         if !self.pay() {

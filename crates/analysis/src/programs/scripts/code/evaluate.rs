@@ -5,10 +5,25 @@ use std::rc::Rc;
 use super::syntax::Expr;
 use super::value::{Closure, Handle, Table, Value};
 use super::{Exit, Flow, Machine, operators};
-use crate::model::{DoubtKind, MAX_NESTING, Word};
+use crate::model::{Word, deeper};
 
 impl Machine<'_, '_> {
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Flow {
+        let value = deeper(|| self.evaluate_here(expr)).unwrap_or_else(|| {
+            self.world.doubt_too_nested();
+            Ok(Value::unknown())
+        })?;
+        // A loop can nest tables without end. Knots are emptied one by one, so freeing them does not recurse.
+        if let Value::List(table) | Value::Map(table) = &value
+            && Rc::strong_count(table) == 1
+            && table.borrow().values.iter().any(|inner| matches!(inner, Value::List(_) | Value::Map(_)))
+        {
+            self.run.knots.push(table.clone());
+        }
+        Ok(value)
+    }
+
+    fn evaluate_here(&mut self, expr: &Expr) -> Flow {
         if self.world.halted() {
             return Err(Exit::Halt);
         }
@@ -20,7 +35,7 @@ impl Machine<'_, '_> {
             }),
             Expr::Opaque(parts) => Value::derived(&self.evaluate_all(parts)?.values),
             Expr::TooNested => {
-                self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+                self.world.doubt_too_nested();
                 Value::unknown()
             }
             Expr::Template(parts) => operators::concatenate(&self.evaluate_all(parts)?.values, ""),

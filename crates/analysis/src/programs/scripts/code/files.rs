@@ -249,7 +249,7 @@ impl Machine<'_, '_> {
         let source = self.place(name, Links::Follow);
         self.check(source.exists())?;
         let packed = self.world.node(&source).filter(|_| with_folders || source.kind != Kind::Dir);
-        self.append(archive, &Value::Text(Content::carrying(packed.into_iter().collect()).into()));
+        self.append(archive, &Value::Text(Content::carrying(packed.into_iter().collect::<Vec<_>>()).into()));
         Ok(Value::None)
     }
 

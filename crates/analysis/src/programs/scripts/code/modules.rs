@@ -1,12 +1,13 @@
 //! Parsing a source, and following the local modules that it imports.
 
+use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use super::syntax::{Expr, Lower};
 use super::value::{Shared, Value};
 use super::{Exit, Flow, Language, Machine, Scope, Source, node, python};
-use crate::model::{HOLE, Word};
+use crate::model::{DoubtKind, HOLE, Word};
 use crate::world::{Kind, Links, Place, ScriptFile, World};
 
 /// A local module beyond these is treated like an installed library.
@@ -48,7 +49,15 @@ impl Machine<'_, '_> {
         // Three bytes, like the hole itself, that are a name wherever they stand.
         let text = source.text.replace(HOLE, "___");
         let text = if typed { node::blank_types(text) } else { text };
-        let tree = parser.parse(text, None)?;
+        let disk = &self.world.disk;
+        let mut stop_when_late =
+            |_: &_| if disk.out_of_time() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) };
+        let options = tree_sitter::ParseOptions::new().progress_callback(&mut stop_when_late);
+        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+        let Some(tree) = parser.parse_with_options(&mut read, None, Some(options)) else {
+            self.world.doubt(DoubtKind::Limit, text!(analysis::too_many_steps));
+            return None;
+        };
         let root = tree.root_node();
         let is_rejected = root.has_error() || (python && python::is_rejected(root, &source.text));
         if is_rejected && !typed && !source.text.contains(HOLE) {

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use tree_sitter::Node;
 
 use super::value::Value;
+use crate::model::{MAX_NESTING, with_stack};
 
 pub enum Expr {
     Literal(Value),
@@ -138,13 +139,21 @@ pub trait Lower<'s> {
     fn convert(&mut self, node: Node) -> Expr;
 
     fn lower(&mut self, node: Node) -> Expr {
+        // Each of a row of clauses, such as `elif`, is lowered to a level of its own.
+        let clauses = match node.kind() {
+            "with_statement" => node.named_child(0).map_or(1, |items| items.named_child_count()),
+            kind if kind.ends_with("comprehension") || kind == "generator_expression" => node.named_child_count(),
+            "if_statement" => node.children_by_field_name("alternative", &mut node.walk()).count(),
+            _ => 1,
+        };
+        let levels = clauses.max(1);
         // A block and its statement are two levels of the tree for one of the text.
-        if *self.depth() > 2 * crate::model::MAX_NESTING {
+        if *self.depth() + levels > 2 * MAX_NESTING {
             return Expr::TooNested;
         }
-        *self.depth() += 1;
-        let lowered = self.convert(node);
-        *self.depth() -= 1;
+        *self.depth() += levels;
+        let lowered = with_stack(0, || self.convert(node));
+        *self.depth() -= levels;
         lowered
     }
 

@@ -21,11 +21,17 @@ pub fn search(pattern: &regress::Regex, text: &Value, anchored: bool) -> Value {
     }
 }
 
+/// The library compiles a pattern by recursion.
+const MAX_PATTERN_BYTES: usize = 500;
+const MAX_PATTERN_GROUPS: usize = 16;
+
 /// A pattern with a repeated group could backtrack without end, so it is left unknown.
 pub fn pattern(source: &Value, flags: &str) -> Value {
     let source = source.word();
     let is_tame = |source: &&str| {
-        ![")*", ")+", "){", "(?P"].iter().any(|wild| source.contains(wild))
+        source.len() <= MAX_PATTERN_BYTES
+            && source.matches('(').count() <= MAX_PATTERN_GROUPS
+            && ![")*", ")+", "){", "(?P"].iter().any(|wild| source.contains(wild))
             && source.matches(['*', '+', '{']).count() <= 3
     };
     let compiled = source.known().filter(is_tame).and_then(|source| regress::Regex::with_flags(source, flags).ok());

@@ -117,7 +117,7 @@ impl Value {
 
     pub fn text_from<'v>(text: impl Into<Word>, from: impl IntoIterator<Item = &'v Self>) -> Self {
         let text = Some(text.into()).filter(|text| text.len() <= MAX_TEXT_BYTES).unwrap_or_else(Word::unknown);
-        Self::Text(Rc::new(Content { text, carries: sources(from) }))
+        Self::Text(Rc::new(Content { text, carries: sources(from).into() }))
     }
 
     pub fn path(path: impl Into<Word>) -> Self {
@@ -195,7 +195,7 @@ impl Value {
     }
 
     pub fn content(&self) -> Content {
-        Content { text: self.word(), carries: sources([self]) }
+        Content { text: self.word(), carries: sources([self]).into() }
     }
 
     /// A value that stands for either of the two. Texts keep the beginning and the end that they share.

@@ -10,7 +10,7 @@ use expand::{Origin, Variable, stem};
 use read::Rule;
 
 use super::{in_directory, run_line};
-use crate::model::{Args, DoubtKind, HOLE, Invocation, MAX_NESTING, Outcome, Shell, Status};
+use crate::model::{Args, DoubtKind, HOLE, Invocation, MAX_NESTING, Outcome, Shell, Status, with_stack};
 use crate::world::{Links, World};
 
 /// How the variables of the command line reach a make that a recipe starts.
@@ -138,11 +138,11 @@ impl<'m, 'w> Make<'m, 'w> {
 
     fn nested<T>(&mut self, follow: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth >= MAX_NESTING {
-            self.world.doubt(DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING));
+            self.world.doubt_too_nested();
             self.stopped = true;
         }
         self.depth += 1;
-        let result = (!self.stopped).then(|| follow(self));
+        let result = (!self.stopped).then(|| with_stack(0, || follow(self)));
         self.depth -= 1;
         result
     }

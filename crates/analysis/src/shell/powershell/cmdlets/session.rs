@@ -5,7 +5,7 @@ use std::time::SystemTime;
 use super::super::members::date;
 use super::super::operators::time_span;
 use super::{Call, Cmdlet, Flow, PowerShell, Value};
-use crate::model::Word;
+use crate::model::{Status, Word};
 use crate::world::{Kind, Links};
 
 const LOCATION: &str = "path; literalpath|pspath|lp passthru? stackname";
@@ -78,6 +78,11 @@ fn set_location(shell: &mut PowerShell, call: &Call, path: &str) -> Flow {
     if dir.is(Kind::Dir) != Some(false) && !call.misnamed {
         shell.world.note_directory(&dir.path);
         shell.state.process.cwd = dir.path.clone();
+    }
+    // While screening, a missing folder is no surprise: whoever relies on the directory checks that it exists.
+    if shell.world.screening() {
+        shell.status = Status::Unknown;
+        return Ok(());
     }
     shell.report(call, dir.is(Kind::Dir).into())
 }

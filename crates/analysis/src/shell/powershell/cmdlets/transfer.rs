@@ -189,7 +189,7 @@ fn compress(shell: &mut PowerShell, call: &Call) -> Flow {
         members.extend((!shell.is_hidden(&place)).then_some(place));
     }
     let files = members.iter().filter(|member| member.kind == Kind::File);
-    let content = Content::carrying(files.filter_map(|file| shell.world.node(file)).collect());
+    let content = Content::carrying(files.filter_map(|file| shell.world.node(file)).collect::<Vec<_>>());
     let status = match archive.exists() {
         _ if call.may_have("force") => shell.world.write(&archive, content),
         Some(true) if !call.has("update") => Status::Failure,

@@ -10,7 +10,7 @@ mod strings;
 use std::rc::Rc;
 
 use super::syntax::{Block, Source};
-use crate::model::MAX_NESTING;
+use crate::model::{MAX_NESTING, with_stack};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Error {
@@ -141,7 +141,7 @@ impl<'a> Parser<'a> {
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
         let depth = self.depth;
         self.deepen()?;
-        let parsed = parse(self);
+        let parsed = with_stack(0, || parse(self));
         self.depth = depth;
         parsed
     }
