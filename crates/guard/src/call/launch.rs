@@ -72,14 +72,14 @@ impl PersistentShell {
         self.0.lock().clone()
     }
 
-    /// Takes over what the analysis knows of the shell, given how the command ended.
-    pub(super) fn advance(&self, before: &Process, analysis: &Analysis, output: Option<&str>) {
+    /// Takes over what the analysis knows of the shell, given how the command ended. A terminal tells no exit code.
+    pub(super) fn advance(&self, before: &Process, analysis: &Analysis, output: Option<&str>, is_terminal: bool) {
         let Some(output) = output.filter(|output| !output.contains(RESET_NOTE)) else {
             *self.0.lock() = None;
             return;
         };
-        let mut after =
-            if succeeded(output) { &analysis.process_after_success } else { &analysis.process_after }.clone();
+        let is_confirmed = !is_terminal && succeeded(output);
+        let mut after = if is_confirmed { &analysis.process_after_success } else { &analysis.process_after }.clone();
         // Code that was not read may have set more variables.
         after.env.open = true;
         if after.cwd != before.cwd && !after.cwd.is_dir() {

@@ -182,7 +182,7 @@ impl Call {
         if let (Action::Shell { process, persistent: Some(shell), .. }, Some(analysis)) =
             (&self.action, self.analysis())
         {
-            shell.advance(process, analysis, output);
+            shell.advance(process, analysis, output, self.terminal.is_some());
         }
     }
 }
