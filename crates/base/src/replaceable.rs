@@ -1,138 +1,42 @@
 //! Tells scratch and regenerable content from work. A name alone proves nothing: it takes a marker, or git's word
 //! that the file is neither tracked nor new work.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::{env, fs};
 
 use globset::GlobSet;
 use parking_lot::Mutex;
+use serde::Deserialize;
 
 use crate::config::{Fields, read_globs};
 use crate::git::{Standing, Tracked};
 use crate::paths;
 
-/// A folder of this name is a dependency or cache tree if one of these files is beside it.
-const TREES_BY_MANIFEST: &[(&str, &[&str])] = &[
-    ("node_modules", &["package.json", "package-lock.json", "pnpm-lock.yaml", "yarn.lock"]),
-    ("bower_components", &["bower.json"]),
-    (".next", &["package.json"]),
-    (".nuxt", &["package.json"]),
-    (".turbo", &["package.json"]),
-    (".svelte-kit", &["package.json"]),
-    (".parcel-cache", &["package.json"]),
-    (".angular", &["angular.json"]),
-    (".gradle", &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]),
-    (".dart_tool", &["pubspec.yaml"]),
-    (".tox", &["tox.ini", "pyproject.toml", "setup.cfg"]),
-    (".nox", &["noxfile.py"]),
-    ("pods", &["Podfile.lock"]),
-];
-/// A folder of any name is one if it holds one of these.
-const MARKERS_INSIDE: &[&str] = &["CACHEDIR.TAG", "pyvenv.cfg"];
-const HOME_CACHES: &[&str] = &[
-    ".cache",
-    "Library/Caches",
-    ".npm",
-    ".pnpm-store",
-    ".local/share/pnpm/store",
-    ".yarn/cache",
-    ".gradle/caches",
-    ".nuget/packages",
-    "go/pkg/mod",
-    "AppData/Local/npm-cache",
-    "AppData/Local/pip/cache",
-    "AppData/Local/pnpm/store",
-];
-const OUTPUT_FOLDERS: &[&str] = &[
-    "dist",
-    "build",
-    "_build",
-    "out",
-    "target",
-    "obj",
-    "bin",
-    "coverage",
-    "htmlcov",
-    ".nyc_output",
-    ".cache",
-    ".output",
-    "_site",
-    "node_modules",
-    "vendor",
-    ".vite",
-    ".next",
-    ".nuxt",
-    ".turbo",
-    ".pytest_cache",
-    ".mypy_cache",
-    ".ruff_cache",
-    ".venv",
-    "venv",
-    ".eggs",
-    "cmakefiles",
-    "storybook-static",
-];
-const MANIFESTS: &[&str] = &[
-    "package.json",
-    "Cargo.toml",
-    "pyproject.toml",
-    "setup.py",
-    "pom.xml",
-    "build.gradle",
-    "build.gradle.kts",
-    "CMakeLists.txt",
-    "go.mod",
-    "Makefile",
-    "composer.json",
-    "pubspec.yaml",
-];
+/// `rules/tables/replaceable.yml`, which describes these fields.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Table {
+    trees_by_manifest: HashMap<String, Vec<String>>,
+    markers_inside: HashSet<String>,
+    home_caches: HashSet<String>,
+    output_folders: HashSet<String>,
+    ambiguous_folders: HashSet<String>,
+    manifests: HashSet<String>,
+    work_extensions: HashSet<String>,
+    byproduct_extensions: HashSet<String>,
+    byproduct_names: HashSet<String>,
+}
+
+static TABLE: LazyLock<Table> = LazyLock::new(|| {
+    serde_saphyr::from_str(include_str!("../../../rules/tables/replaceable.yml")).expect("a test reads this table")
+});
+
+/// How many entries of a `node_modules` are looked at for a package.
+const PACKAGES_SAMPLED: usize = 20;
 /// How far above a package of a monorepo its manifest may be.
 const MAX_PACKAGE_DEPTH: usize = 3;
-/// Databases, dumps, documents, keys and trained models: work, even among build output.
-const WORK_EXTENSIONS: &[&str] = &[
-    "db",
-    "sqlite",
-    "sqlite3",
-    "duckdb",
-    "mdb",
-    "accdb",
-    "rdb",
-    "sql",
-    "dump",
-    "bak",
-    "csv",
-    "tsv",
-    "jsonl",
-    "parquet",
-    "doc",
-    "docx",
-    "xls",
-    "xlsx",
-    "ppt",
-    "pptx",
-    "odt",
-    "ods",
-    "wps",
-    "pdf",
-    "md",
-    "psd",
-    "ipynb",
-    "pem",
-    "key",
-    "jks",
-    "keystore",
-    "pt",
-    "pth",
-    "ckpt",
-    "safetensors",
-    "h5",
-    "pkl",
-    "npy",
-];
-/// What compilers and file managers write, and nobody edits.
-const BYPRODUCT_EXTENSIONS: &[&str] = &["pyc", "pyo", "o", "class", "tsbuildinfo", "gcda", "gcno"];
-const BYPRODUCT_NAMES: &[&str] = &[".ds_store", "thumbs.db", ".eslintcache", ".coverage"];
 
 /// The user's globs, matched against paths relative to the workspace and against absolute ones.
 #[derive(Clone, Debug)]
@@ -226,7 +130,7 @@ impl<'a> Replaceable<'a> {
         }
         let name = lower_name(file);
         let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        if BYPRODUCT_EXTENSIONS.contains(&extension) || BYPRODUCT_NAMES.contains(&name.as_str()) {
+        if TABLE.byproduct_extensions.contains(extension) || TABLE.byproduct_names.contains(name.as_str()) {
             return true;
         }
         if folders().next().is_some_and(|dir| lower_name(dir).ends_with(".egg-info") && dir.join("PKG-INFO").exists()) {
@@ -238,8 +142,9 @@ impl<'a> Replaceable<'a> {
             || [name.as_str(), unpacked]
                 .iter()
                 .filter_map(|name| name.rsplit_once('.'))
-                .any(|(_, end)| WORK_EXTENSIONS.contains(&end));
-        let is_output = |dir: &Path| OUTPUT_FOLDERS.contains(&lower_name(dir).as_str()) && self.is_built(dir, standing);
+                .any(|(_, end)| TABLE.work_extensions.contains(end));
+        let is_output =
+            |dir: &Path| TABLE.output_folders.contains(lower_name(dir).as_str()) && self.is_built(dir, standing);
         standing != Standing::Untracked && !is_work && (unpacked.ends_with(".log") || folders().any(is_output))
     }
 
@@ -248,14 +153,14 @@ impl<'a> Replaceable<'a> {
             return false;
         }
         let name = lower_name(dir);
-        let manifests = TREES_BY_MANIFEST.iter().find(|(tree, _)| *tree == name).map_or(&[][..], |(_, files)| files);
+        let manifests = TABLE.trees_by_manifest.get(&name).map_or(&[][..], Vec::as_slice);
         let has_marker = || {
             manifests.iter().any(|manifest| dir.with_file_name(manifest).exists())
                 || (name == "node_modules" && holds_packages(dir))
-                || (MARKERS_INSIDE.iter().any(|marker| dir.join(marker).exists()) && !dir.join(".git").exists())
+                || (TABLE.markers_inside.iter().any(|marker| dir.join(marker).exists()) && !dir.join(".git").exists())
         };
         self.scratch.iter().any(|scratch| scratch == dir)
-            || dir.strip_prefix(&self.home).is_ok_and(|below| HOME_CACHES.iter().any(|cache| below == Path::new(cache)))
+            || dir.strip_prefix(&self.home).is_ok_and(|below| TABLE.home_caches.iter().any(|cache| below == Path::new(cache)))
             || self.matches(&self.overrides.regenerable, dir)
             // `python -m venv src` leaves its marker among sources, and people patch committed dependencies.
             || (has_marker() && !self.tracked.lock().contains(dir))
@@ -263,7 +168,7 @@ impl<'a> Replaceable<'a> {
 
     /// People keep their own files under some output names, so those take more than the others.
     fn is_built(&self, dir: &Path, standing: Standing) -> bool {
-        let ambiguous = matches!(lower_name(dir).as_str(), "bin" | "build" | "out" | "vendor");
+        let ambiguous = TABLE.ambiguous_folders.contains(&lower_name(dir));
         let mut above = dir.ancestors().skip(1);
         match (standing == Standing::Ignored, ambiguous) {
             (true, false) => true,
@@ -276,7 +181,7 @@ impl<'a> Replaceable<'a> {
     fn is_project(&self, dir: &Path) -> bool {
         let is_manifest = |entry: fs::DirEntry| {
             let name = entry.file_name().to_string_lossy().into_owned();
-            MANIFESTS.contains(&name.as_str()) || name.ends_with("proj") || name.ends_with(".sln")
+            TABLE.manifests.contains(name.as_str()) || name.ends_with("proj") || name.ends_with(".sln")
         };
         let look = || fs::read_dir(dir).is_ok_and(|entries| entries.flatten().any(is_manifest));
         *self.projects.lock().entry(dir.to_owned()).or_insert_with(look)
@@ -303,6 +208,7 @@ fn lower_name(path: &Path) -> String {
 }
 
 fn holds_packages(dir: &Path) -> bool {
-    fs::read_dir(dir)
-        .is_ok_and(|entries| entries.flatten().take(20).any(|entry| entry.path().join("package.json").exists()))
+    fs::read_dir(dir).is_ok_and(|entries| {
+        entries.flatten().take(PACKAGES_SAMPLED).any(|entry| entry.path().join("package.json").exists())
+    })
 }

@@ -12,6 +12,7 @@ mod process;
 mod request;
 mod settings;
 pub mod spelling;
+mod tables;
 mod word;
 
 pub use args::Args;
@@ -22,4 +23,5 @@ pub use limits::{MAX_NESTING, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH, deeper, with_s
 pub use process::{Environment, Holds, Process};
 pub use request::{Request, Shell};
 pub use settings::Settings;
+pub use tables::PROGRAMS;
 pub use word::{HOLE, Word};

@@ -2,64 +2,14 @@
 
 use std::path::Path;
 
-use crate::model::{Args, Invocation, MAX_SCRIPT_BYTES, Outcome, Output, Status, Word, escapes};
+use crate::model::{Args, Content, Invocation, MAX_SCRIPT_BYTES, Outcome, Output, PROGRAMS, Status, Word, escapes};
 use crate::shell::test;
 use crate::world::{Kind, Links, Place, World};
 
-/// They write nothing whatever their arguments, and we do not model what they print.
-const READERS: &[&str] = &[
-    "du",
-    "df",
-    "stat",
-    "file",
-    "diff",
-    "cmp",
-    "comm",
-    "md5sum",
-    "sha1sum",
-    "sha256sum",
-    "sha512sum",
-    "shasum",
-    "cksum",
-    "od",
-    "hexdump",
-    "strings",
-    "ps",
-    "pgrep",
-    "top",
-    "free",
-    "uptime",
-    "uname",
-    "hostname",
-    "id",
-    "groups",
-    "who",
-    "nproc",
-    "lsof",
-    "netstat",
-    "lscpu",
-    "lsblk",
-    "locale",
-    "type",
-    "whereis",
-    "man",
-    "less",
-    "more",
-    "expr",
-    "bc",
-    "cal",
-    "tput",
-    "locate",
-    "ag",
-    "ack",
-    "zgrep",
-    "getent",
-    "dig",
-    "nslookup",
-    "ping",
-];
 /// The options that every `ls` accepts.
 const LS_OPTIONS: &str = "1 a A c C d F h i l L n p r R s S t u";
+/// Enough answers for any prompt.
+const YES_LINES: usize = 64;
 const MAX_SEQUENCE: usize = 20_000;
 
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
@@ -72,7 +22,7 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         "[" => Outcome::quiet(test::evaluate(world, &call.process, words.split_last().map_or(&[], |(_, inner)| inner))),
         "echo" => Outcome::printing(true, echo(words)),
         "printf" => Outcome::printing(true, printf(words.strip_prefix(&["--".into()]).unwrap_or(words))),
-        "yes" => Outcome::printing(true, format!("{}\n", words.first().map_or("y", Word::as_str)).repeat(64)),
+        "yes" => Outcome::printing(true, format!("{}\n", words.first().map_or("y", Word::as_str)).repeat(YES_LINES)),
         "pwd" if words.is_empty() => line(call.process.cwd.as_path().into()),
         "pwd" => line(world.find(&call.process, ".", Links::Follow).word()),
         "whoami" => line(call.process.env.get("USER").unwrap_or_else(Word::unknown)),
@@ -101,11 +51,18 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         "realpath" | "readlink" => resolve(world, program, call),
         "ls" if call.output == Output::Read || !words.is_empty() => ls(world, call).unwrap_or_else(Outcome::unknown),
         "ls" => Outcome::unknown(),
-        "tree" | "rg" if !Args::parse(words, "").has(if program == "tree" { "o" } else { "pre" }) => Outcome::unknown(),
-        _ if READERS.contains(&program) => Outcome::unknown(),
-        _ => return None,
+        _ => listed_reader(program, call)?,
     };
     Some(outcome.read_only())
+}
+
+fn listed_reader(program: &str, call: &Invocation) -> Option<Outcome> {
+    let reader = PROGRAMS.reader(program)?;
+    if !reader.unless.is_empty() && Args::parse(call.args(), "").has(&reader.unless) {
+        return None;
+    }
+    let printed = if reader.passes_input { Content::carrying(call.stdin.carries.clone()) } else { Content::unknown() };
+    Some(Outcome::printing(Status::Unknown, printed))
 }
 
 fn lines(items: impl IntoIterator<Item = Word>) -> Outcome {

@@ -1,29 +1,7 @@
 //! Programs that start another program.
 
-use crate::model::{Args, Content, HOLE, Invocation, Outcome, Status, Word, escapes};
+use crate::model::{Args, Content, HOLE, Invocation, Outcome, PROGRAMS, Status, Word, escapes};
 use crate::world::{Links, World};
-
-/// Each wrapper's options that take a value, and how many operands of its own come before the program.
-const WRAPPERS: &[(&str, &str, usize)] = &[
-    ("sudo", "u g h p C D R T U user group chdir", 0),
-    ("doas", "u C", 0),
-    ("env", "u C S unset chdir split-string", 0),
-    ("timeout", "s k signal kill-after", 1),
-    ("nice", "n adjustment", 0),
-    ("ionice", "c n class classdata", 0),
-    ("nohup", "", 0),
-    ("setsid", "", 0),
-    ("time", "f o format output", 0),
-    ("stdbuf", "i o e", 0),
-    ("unbuffer", "", 0),
-    ("caffeinate", "t w", 0),
-    ("busybox", "", 0),
-    ("taskset", "", 1),
-    ("flock", "w E timeout", 1),
-    ("strace", "e o p s", 0),
-    ("xvfb-run", "n s e f", 0),
-    ("winpty", "", 0),
-];
 
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
     let through_shell =
@@ -42,8 +20,8 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
             Some(through_shell(world, Args::parse(call.args(), "c command").value("c command")?.clone()))
         }
         _ => {
-            let (_, valued, own_operands) = WRAPPERS.iter().find(|(name, ..)| *name == program)?;
-            let args = Args::parse_leading(call.args(), valued);
+            let launcher = PROGRAMS.launcher(program)?;
+            let args = Args::parse_leading(call.args(), &launcher.valued);
             if let Some(name) = args.value("o output").filter(|_| matches!(program, "time" | "strace")) {
                 let report = world.find(&call.process, name, Links::Follow);
                 if args.has("a append") {
@@ -52,8 +30,8 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
                     world.write(&report, Content::unknown())
                 };
             }
-            let outcome = unwrap(world, call, &args, *own_operands);
-            Some(Outcome { read_only: outcome.read_only && !matches!(program, "flock" | "nohup"), ..outcome })
+            let outcome = unwrap(world, call, &args, launcher.operands);
+            Some(Outcome { read_only: outcome.read_only && !launcher.writes, ..outcome })
         }
     }
 }

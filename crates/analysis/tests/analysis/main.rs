@@ -14,3 +14,4 @@ mod programs;
 mod rules;
 mod scripts;
 mod stakes;
+mod tables;

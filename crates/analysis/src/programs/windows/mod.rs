@@ -3,12 +3,9 @@
 mod copy;
 mod shells;
 
-use crate::model::{Content, DoubtKind, Invocation, Outcome, Word, command_line, is_batch_file, program_name};
+use crate::model::{DoubtKind, Invocation, Outcome, Word, command_line, is_batch_file, program_name};
 use crate::programs;
 use crate::world::{Links, World};
-
-const READ_ONLY: &[&str] =
-    &["where", "findstr", "tasklist", "systeminfo", "driverquery", "getmac", "fc", "comp", "chcp", "ver", "vol"];
 
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
     Some(match program {
@@ -18,9 +15,6 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         "forfiles" => for_files(world, call)?,
         "robocopy" => copy::robocopy(world, call),
         "xcopy" => copy::xcopy(world, call),
-        _ if READ_ONLY.contains(&program) => {
-            Outcome::printing(None, Content::carrying(call.stdin.carries.clone())).read_only()
-        }
         _ if program.ends_with(".ps1") => shells::powershell_file(world, call),
         _ if is_batch_file(&call.words[0]) => return shells::batch_file(world, call, &command_line::join(call.args())),
         _ => return None,

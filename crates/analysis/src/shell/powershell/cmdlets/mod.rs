@@ -13,6 +13,7 @@ use super::commands::Input;
 use super::syntax::Stop;
 use super::value::Value;
 use super::{Flow, PowerShell};
+use crate::model::PROGRAMS;
 use crate::world::windows::System;
 
 type Action = fn(&mut PowerShell, &Call) -> Flow;
@@ -24,20 +25,6 @@ struct Cmdlet(&'static str, &'static str, Action);
 const WRITING: &[&[Cmdlet]] = &[removal::CMDLETS, transfer::CMDLETS, content::WRITING];
 /// Their signatures list only what matters to us.
 const OTHERS: &[&[Cmdlet]] = &[listing::CMDLETS, content::READING, objects::CMDLETS, session::CMDLETS, code::CMDLETS];
-
-/// They change no file, and what they put out is made from what they are given.
-const REPORTING: &str = "compare-object convertfrom-csv convertfrom-json convertfrom-stringdata convertto-csv \
-    convertto-html convertto-json convertto-xml format-custom format-hex format-list format-table format-wide get-acl \
-    get-alias get-authenticodesignature get-ciminstance get-clipboard get-command get-computerinfo get-counter \
-    get-culture get-disk get-error get-eventlog get-executionpolicy get-filehash get-help get-history get-host \
-    get-itemproperty get-itempropertyvalue get-job get-member get-module get-netadapter get-netipaddress \
-    get-nettcpconnection get-partition get-process get-psdrive get-psprovider get-scheduledtask get-service \
-    get-timezone get-unique get-uptime get-variable get-volume get-winevent get-wmiobject group-object join-string \
-    measure-object out-string read-host receive-job resolve-dnsname select-xml test-connection test-json \
-    test-netconnection add-member";
-/// They change no file, and put nothing out.
-const SILENT: &str = "clear-host out-default out-host out-null set-psdebug set-strictmode start-sleep wait-job \
-    wait-process write-debug write-host write-information write-progress write-verbose write-warning";
 
 const ALIASES: &str = "?=where-object %=foreach-object cd=set-location chdir=set-location \
     clc=clear-content cli=clear-item cls=clear-host clv=clear-variable copy=copy-item cpi=copy-item cvpa=convert-path \
@@ -76,12 +63,10 @@ fn find(tables: &[&'static [Cmdlet]], name: &str) -> Option<&'static Cmdlet> {
     tables.iter().copied().flatten().find(|cmdlet| cmdlet.0.split(' ').any(|known| known == name))
 }
 
-fn lists(names: &str, name: &str) -> bool {
-    names.split(' ').any(|known| known == name)
-}
-
 pub(super) fn exists(name: &str) -> bool {
-    find(WRITING, name).or(find(OTHERS, name)).is_some() || lists(REPORTING, name) || lists(SILENT, name)
+    find(WRITING, name).or(find(OTHERS, name)).is_some()
+        || PROGRAMS.cmdlets.reporting.contains(name)
+        || PROGRAMS.cmdlets.silent.contains(name)
 }
 
 pub(super) fn run(shell: &mut PowerShell, name: &str, args: Vec<Given>, input: Input) -> Flow {
@@ -103,7 +88,7 @@ pub(super) fn run(shell: &mut PowerShell, name: &str, args: Vec<Given>, input: I
         }
         Some(_) if writing.is_some() && pretends => Ok(()),
         Some(cmdlet) => cmdlet.2(shell, &call),
-        None if lists(SILENT, name) => Ok(()),
+        None if PROGRAMS.cmdlets.silent.contains(name) => Ok(()),
         None => {
             shell.surprises += 1;
             shell.emit(Value::made_from(call.input_or("inputobject").iter().chain(&call.rest)));

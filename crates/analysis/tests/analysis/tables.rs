@@ -1,0 +1,55 @@
+//! The examples in `rules/tables/`.
+
+use analysis::{Shell, Verdict};
+use serde_json::Value;
+
+use crate::fixture::Fixture;
+
+fn programs() -> Value {
+    serde_saphyr::from_str(include_str!("../../../../rules/tables/programs.yml")).unwrap()
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = &str> {
+    list.as_array().into_iter().flatten().map(|text| text.as_str().unwrap())
+}
+
+#[test]
+fn readers_are_read_only_short_of_their_writing_options() {
+    let project = Fixture::new(&["notes/a.md"]);
+    for reader in programs()["readers"].as_array().unwrap() {
+        assert!(texts(&reader["reads"]).next().is_some() && reader["unless"].is_null() == reader["writes"].is_null());
+        for command in texts(&reader["programs"]).chain(texts(&reader["reads"])) {
+            assert!(project.analyse(command).read_only, "{command}");
+        }
+        for command in texts(&reader["writes"]) {
+            assert!(!project.analyse(command).read_only, "{command}");
+        }
+    }
+    let project = project.with_shell(Shell::Pwsh);
+    for cmdlet in programs()["cmdlets"].as_object().unwrap().values().flat_map(texts) {
+        assert!(project.analyse(cmdlet).read_only, "{cmdlet}");
+    }
+}
+
+#[test]
+fn a_deletion_is_seen_through_each_launcher() {
+    let project = Fixture::new(&["notes/a.md"]);
+    for launcher in programs()["launchers"].as_array().unwrap() {
+        let example = launcher["example"].as_str().unwrap();
+        project.assert_loses(&format!("{example} rm -r notes"), &["notes/a.md"]);
+        assert_eq!(project.analyse(&format!("{example} ls")).read_only, launcher["writes"].is_null(), "{example}");
+    }
+}
+
+#[test]
+fn what_is_replaceable_agrees_with_its_examples() {
+    let table: Value = serde_saphyr::from_str(include_str!("../../../../rules/tables/replaceable.yml")).unwrap();
+    for example in table["examples"].as_array().unwrap() {
+        let file = example["file"].as_str().unwrap();
+        let project = Fixture::new(&[file, example["with"].as_str().unwrap_or(file), "package.json"]);
+        project.git("init -q --template=");
+        project.write(".gitignore", example["ignored"].as_str().unwrap_or_default());
+        let is_safe = project.analyse(&format!("rm {file}")).verdict == Verdict::Safe;
+        assert_eq!(is_safe, example["replaceable"], "{example}");
+    }
+}

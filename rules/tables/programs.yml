@@ -1,0 +1,104 @@
+# Programs that need no code of their own. Options are written without dashes, with spaces between them.
+
+# They write nothing, unless one of the options in `unless` is given. With `passesInput`, what they print keeps the
+# content of their input. A test checks that each of `reads` is read-only, and none of `writes`.
+readers:
+  - programs:
+      [du, df, stat, diff, cmp, comm, md5sum, sha1sum, sha256sum, sha512sum, shasum, cksum, od, hexdump, strings, ps,
+       pgrep, top, free, uptime, uname, hostname, id, groups, who, nproc, lsof, netstat, lscpu, lsblk, locale, type,
+       whereis, man, more, expr, bc, cal, tput, locate, ag, ack, zgrep, getent, dig, nslookup, ping]
+    reads: [du -sh notes, diff -r notes /etc]
+  - programs: [where, findstr, tasklist, systeminfo, driverquery, getmac, fc, comp, chcp, ver, vol]
+    passesInput: true
+    reads: [findstr /s todo notes]
+  - programs: [tree]
+    unless: o
+    reads: [tree -L 2]
+    writes: [tree -o tree.txt]
+  - programs: [rg]
+    unless: pre
+    reads: [rg -o todo]
+    writes: [rg --pre ./convert todo]
+  - programs: [less]
+    unless: o O log-file LOG-FILE
+    reads: [less notes/a.md]
+    writes: [less -O copy.md]
+  - programs: [file]
+    unless: C compile
+    reads: [file notes/a.md]
+    writes: [file -C -m magic]
+
+# They start the program that follows their own options and `operands`. `valued` are the options that take a value,
+# and `writes` says that they make a file of their own. A test puts a deletion after each `example`, and must see it.
+launchers:
+  - program: sudo
+    valued: u g h p C D R T U user group chdir
+    example: sudo -u root
+  - program: doas
+    valued: u C
+    example: doas -u root
+  - program: env
+    valued: u C S unset chdir split-string
+    example: env -u LANG A=1
+  - program: timeout
+    valued: s k signal kill-after
+    operands: 1
+    example: timeout -s KILL 5
+  - program: nice
+    valued: n adjustment
+    example: nice -n 5
+  - program: ionice
+    valued: c n class classdata
+    example: ionice -c 3
+  - program: nohup
+    writes: true
+    example: nohup
+  - program: setsid
+    example: setsid
+  - program: time
+    valued: f o format output
+    example: command time -f %e
+  - program: stdbuf
+    valued: i o e
+    example: stdbuf -o L
+  - program: unbuffer
+    example: unbuffer
+  - program: caffeinate
+    valued: t w
+    example: caffeinate -t 60
+  - program: busybox
+    example: busybox
+  - program: taskset
+    operands: 1
+    example: taskset 0x1
+  - program: flock
+    valued: w E timeout
+    operands: 1
+    writes: true
+    example: flock -w 5 lock
+  - program: strace
+    valued: e o p s
+    example: strace -e open
+  - program: xvfb-run
+    valued: n s e f
+    example: xvfb-run -n 99
+  - program: winpty
+    example: winpty
+
+# PowerShell's cmdlets that change no file. A test checks that each is read-only.
+cmdlets:
+  # What they put out is made from what they are given.
+  reporting:
+    [compare-object, convertfrom-csv, convertfrom-json, convertfrom-stringdata, convertto-csv, convertto-html,
+     convertto-json, convertto-xml, format-custom, format-hex, format-list, format-table, format-wide, get-acl,
+     get-alias, get-authenticodesignature, get-ciminstance, get-clipboard, get-command, get-computerinfo, get-counter,
+     get-culture, get-disk, get-error, get-eventlog, get-executionpolicy, get-filehash, get-help, get-history,
+     get-host, get-itemproperty, get-itempropertyvalue, get-job, get-member, get-module, get-netadapter,
+     get-netipaddress, get-nettcpconnection, get-partition, get-process, get-psdrive, get-psprovider,
+     get-scheduledtask, get-service, get-timezone, get-unique, get-uptime, get-variable, get-volume, get-winevent,
+     get-wmiobject, group-object, join-string, measure-object, out-string, read-host, receive-job, resolve-dnsname,
+     select-xml, test-connection, test-json, test-netconnection, add-member]
+  # They put nothing out.
+  silent:
+    [clear-host, out-default, out-host, out-null, set-psdebug, set-strictmode, start-sleep, wait-job, wait-process,
+     write-debug, write-host, write-information, write-progress, write-verbose, write-warning]
