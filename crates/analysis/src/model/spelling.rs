@@ -19,7 +19,8 @@ impl FullPath {
     pub fn new(cwd: &str, text: &str, trims: bool) -> Self {
         let mut path = Self { root: String::new(), names: Vec::new(), inherited: 0, verbatim: false };
         path.enter(cwd, false);
-        (path.inherited, path.verbatim) = (path.names.len(), false);
+        path.inherited = path.names.len();
+        path.verbatim = false;
         path.enter(text, trims);
         path
     }
@@ -67,7 +68,9 @@ impl FullPath {
     }
 
     fn restart(&mut self, root: String) {
-        (self.root, self.names, self.inherited) = (root, Vec::new(), 0);
+        self.root = root;
+        self.names.clear();
+        self.inherited = 0;
     }
 
     /// `NUL` and `CON` name devices in every folder.

@@ -61,13 +61,15 @@ fn walk(world: &mut World, nodes: &[Node], survivors: Option<&Survivors>, replac
     let mut walked = HashSet::new();
     let mut spans = Span::of(nodes);
     spans.sort_by(|a, b| a.root.cmp(&b.root));
-    let mut last_parent = (PathBuf::new(), false);
+    let mut last_parent = PathBuf::new();
+    let mut parent_is_replaceable = false;
     for Span { root, except } in spans {
         let parent = root.parent().unwrap_or(&root);
-        if parent != last_parent.0 {
-            last_parent = (parent.to_owned(), replaceable.within_tree(parent));
+        if parent != last_parent {
+            last_parent = parent.to_owned();
+            parent_is_replaceable = replaceable.within_tree(parent);
         }
-        if last_parent.1 {
+        if parent_is_replaceable {
             continue;
         }
         if parent.components().any(|part| part.as_os_str() == ".git") {
@@ -86,6 +88,7 @@ fn walk(world: &mut World, nodes: &[Node], survivors: Option<&Survivors>, replac
                 Kind::Unknown => doomed.unmeasured.push(path),
                 Kind::Dir if replaceable.is_tree(&path) => {}
                 Kind::Dir if (path == root && !except.is_empty()) || walked.insert(path.clone()) => {
+                    // A file whose size cannot be read counts as not empty.
                     let size = |entry: &fs::DirEntry| entry.metadata().map_or(1, |metadata| metadata.len());
                     let (mut entries, complete) =
                         world.disk.scan(&path, |entry, kind| (entry.path(), kind, size(entry)));
@@ -125,7 +128,10 @@ fn group(files: &[FileStake], dropped: &[Node]) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     for file in files {
         match groups.last_mut().filter(|group| file.path.starts_with(&group.path)) {
-            Some(group) => (group.files, group.bytes) = (group.files + 1, group.bytes + file.bytes),
+            Some(group) => {
+                group.files += 1;
+                group.bytes += file.bytes;
+            }
             None => {
                 let root = file.path.ancestors().filter(|path| roots.contains(*path)).last().unwrap_or(&file.path);
                 groups.push(Group { path: root.to_owned(), files: 1, bytes: file.bytes });

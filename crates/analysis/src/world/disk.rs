@@ -14,6 +14,8 @@ use std::time::{Duration, Instant};
 
 use super::Kind;
 
+const ENTRIES_BETWEEN_CLOCK_CHECKS: usize = 256;
+
 pub type Listing = Rc<[(OsString, Kind)]>;
 
 pub struct Disk {
@@ -87,7 +89,7 @@ impl Disk {
         let mut found = Vec::new();
         let Ok(entries) = fs::read_dir(dir) else { return (found, false) };
         for entry in entries {
-            if self.entries_left == 0 || (found.len() % 256 == 0 && self.out_of_time()) {
+            if self.entries_left == 0 || (found.len() % ENTRIES_BETWEEN_CLOCK_CHECKS == 0 && self.out_of_time()) {
                 return (found, false);
             }
             self.entries_left -= 1;

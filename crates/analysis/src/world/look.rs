@@ -10,6 +10,9 @@ use base::paths;
 use super::{Survivors, World};
 use crate::model::{Content, DoubtKind, HOLE, MAX_NESTING, MAX_SCRIPT_BYTES, Node, Process, Word};
 
+/// How much of a file tells whether it is text.
+const SNIFFED_BYTES: u64 = 1024;
+
 const MAX_LINK_HOPS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -339,5 +342,6 @@ fn decode(bytes: &[u8]) -> Option<String> {
 fn is_binary(path: &Path) -> bool {
     use std::io::Read;
     let mut head = Vec::new();
-    base::reading::open(path).and_then(|file| file.take(1024).read_to_end(&mut head)).is_ok() && decode(&head).is_none()
+    base::reading::open(path).and_then(|file| file.take(SNIFFED_BYTES).read_to_end(&mut head)).is_ok()
+        && decode(&head).is_none()
 }

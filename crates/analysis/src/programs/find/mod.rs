@@ -11,6 +11,9 @@ use super::inspect::basename;
 use crate::model::{Content, HOLE, Invocation, MAX_NESTING, Outcome, Output, Status, Word};
 use crate::world::{Kind, Links, Place, World};
 
+/// The unit of a `-size` that names none.
+const BLOCK_BYTES: u64 = 512;
+
 /// Words that select nothing by name, age or size.
 const UNSELECTIVE: &[&str] =
     &["-type", "-mindepth", "-maxdepth", "-depth", "-delete", "-print", "-print0", "-xdev", "-mount"];
@@ -226,7 +229,7 @@ impl<'a> Search<'a> {
                     .find(|(letter, _)| value.ends_with(*letter));
                 compare(
                     value.trim_end_matches(char::is_alphabetic),
-                    world.size(place)?.div_ceil(unit.map_or(512, |(_, bytes)| bytes)),
+                    world.size(place)?.div_ceil(unit.map_or(BLOCK_BYTES, |(_, bytes)| bytes)),
                 )
             }
             "-newer" => {

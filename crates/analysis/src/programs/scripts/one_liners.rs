@@ -50,7 +50,11 @@ pub fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcom
             let copy = world.find(&call.process, &format!("{}{suffix}", name.as_str()), Links::Keep);
             world.copy(&file, &copy);
         }
-        let _ = if empties { world.write(&file, Content::default()) } else { world.edit(&file) };
+        if empties {
+            world.write(&file, Content::default())
+        } else {
+            world.edit(&file)
+        };
     }
 
     for at in 0..tokens.len() {
@@ -94,7 +98,11 @@ fn follow(world: &mut World, call: &Invocation, tokens: &[Token], at: usize, arg
         (_, names) if removes => {
             for name in names {
                 let target = world.find(&call.process, name, Links::Keep);
-                let _ = if removes_tree { world.remove(&target) } else { world.remove_file(&target) };
+                if removes_tree {
+                    world.remove(&target)
+                } else {
+                    world.remove_file(&target)
+                };
             }
         }
         ("system" | "exec", [line]) => drop(system_shell(world, line, call)),
@@ -120,7 +128,11 @@ fn follow(world: &mut World, call: &Invocation, tokens: &[Token], at: usize, arg
             let mentions = |path: &str| tokens.iter().filter(|token| **token == Token::Text(path.into())).count();
             if let Some(path) = written {
                 let file = place(path, Links::Follow);
-                let _ = if mentions(path) > 1 { world.edit(&file) } else { world.write(&file, Content::unknown()) };
+                if mentions(path) > 1 {
+                    world.edit(&file)
+                } else {
+                    world.write(&file, Content::unknown())
+                };
             }
         }
     }

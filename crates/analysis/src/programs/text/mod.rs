@@ -12,6 +12,8 @@ use regex::{Regex, RegexBuilder};
 use crate::model::{Args, Content, DoubtKind, HOLE, Invocation, Outcome, Output, Status, Word};
 use crate::world::{Kind, Links, World};
 
+const MAX_REGEX_BYTES: usize = 1 << 20;
+
 /// They pass on all that they read, in some form that we do not work out.
 const CONVERTERS: &[&str] =
     &["zcat", "nl", "fmt", "fold", "column", "expand", "rev", "paste", "iconv", "jq", "envsubst", "shuf", "xxd"];
@@ -136,7 +138,11 @@ pub(super) fn posix_regex(pattern: &str, extended: bool, ignore_case: bool, fram
         if !last.as_ref().is_some_and(|(case, regex)| *case == ignore_case && regex.as_str() == translated) {
             *last = Some((
                 ignore_case,
-                RegexBuilder::new(&translated).case_insensitive(ignore_case).size_limit(1 << 20).build().ok()?,
+                RegexBuilder::new(&translated)
+                    .case_insensitive(ignore_case)
+                    .size_limit(MAX_REGEX_BYTES)
+                    .build()
+                    .ok()?,
             ));
         }
         last.as_ref().map(|(_, regex)| regex.clone())

@@ -150,7 +150,10 @@ pub fn wsl(world: &mut World, call: &Invocation) -> Outcome {
                 rest = tail;
             }
             ("-d" | "--distribution" | "-u" | "--user" | "--shell-type", [_, tail @ ..]) => rest = tail,
-            ("~", _) => (call.process.cwd, rest) = (Word::unknown().0.into(), tail),
+            ("~", _) => {
+                call.process.cwd = Word::unknown().0.into();
+                rest = tail;
+            }
             ("--", _) => {
                 rest = tail;
                 break;

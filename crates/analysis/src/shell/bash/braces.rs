@@ -2,6 +2,8 @@
 
 use super::lexer::Piece;
 
+const MAX_PADDED_WIDTH: usize = 32;
+
 /// How many pieces all the resulting words may have together.
 const MAX_PIECES: usize = 200_000;
 
@@ -84,7 +86,7 @@ fn sequence(inner: &[Piece]) -> Option<impl Iterator<Item = String> + use<>> {
         .iter()
         .map(|end| end.trim_start_matches('-'))
         .any(|digits| digits.len() > 1 && digits.starts_with('0'));
-    let width = if padded { from.len().max(to.len()).min(32) } else { 0 };
+    let width = if padded { from.len().max(to.len()).min(MAX_PADDED_WIDTH) } else { 0 };
     let offsets = (0..=(last - first).abs()).step_by(step as usize);
     Some(
         offsets

@@ -59,7 +59,10 @@ pub fn lex(raw: &str, mut quoting: Quoting) -> Vec<Piece<'_>> {
                 }
                 _ => push_quoted(&mut pieces, '\\'),
             },
-            '"' if quoting == Quoting::None => (quoting, opened_at) = (Quoting::Double, pieces.len()),
+            '"' if quoting == Quoting::None => {
+                quoting = Quoting::Double;
+                opened_at = pieces.len();
+            }
             '"' if quoting == Quoting::Double => {
                 quoting = Quoting::None;
                 // `""` is a word, but `"$@"` may be none.

@@ -160,7 +160,8 @@ impl Bash<'_, '_> {
         self.state.exit_trap = None;
         let status = inner(self);
         self.run_exit_trap();
-        (self.state, self.jump) = (outer, None);
+        self.state = outer;
+        self.jump = None;
         status
     }
 

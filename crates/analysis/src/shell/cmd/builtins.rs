@@ -116,6 +116,7 @@ impl Cmd<'_, '_> {
             } else if word.starts_with('"') && !titled {
                 titled = true;
             } else if !word.starts_with('/') {
+                // It runs in a window of its own, so its `exit` or `goto` does not reach this script.
                 let _ = self.call(&text[word.as_ptr().addr() - text.as_ptr().addr()..]);
                 break;
             }

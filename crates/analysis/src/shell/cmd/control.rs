@@ -9,6 +9,9 @@ use crate::shell;
 use crate::world::windows::{System, Wildcard, unknown_in};
 use crate::world::{Kind, Links};
 
+/// cmd's own limit for `for /f`.
+const MAX_TOKENS: usize = 31;
+
 /// A longer count is followed once, with an unknown number.
 const MAX_COUNTED_ROUNDS: i64 = 1000;
 
@@ -158,7 +161,7 @@ impl Cmd<'_, '_> {
             let (first, last) = range.split_once('-').unwrap_or((range, range));
             Some(first.parse::<u8>().ok()?..=last.parse().ok()?)
         });
-        let wanted: Vec<usize> = ranges.flatten().take(31).map(usize::from).collect();
+        let wanted: Vec<usize> = ranges.flatten().take(MAX_TOKENS).map(usize::from).collect();
         let skipped = option("skip=").and_then(|rest| first_word(rest).parse().ok()).filter(|_| text.is_known());
         let lines = text.lines().skip(skipped.unwrap_or(0)).filter(|line| !line.is_empty() && !line.starts_with(';'));
         let row = |line: &str| {

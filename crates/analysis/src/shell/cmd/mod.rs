@@ -83,6 +83,7 @@ pub(super) fn run(world: &mut World, programs: &dyn Programs, script: &Script, p
         stdout: Content::default(),
         output: script.output,
     };
+    // However the script leaves, it has ended.
     let _ = cmd.run_from(0);
     *process = cmd.locals.into_iter().next().filter(|_| cmd.args.is_some()).map_or(cmd.process, |(outer, _)| outer);
     Outcome::printing(cmd.status, cmd.stdout).read_only()

@@ -76,7 +76,8 @@ impl Parser<'_> {
     }
 
     fn next_line(&mut self) -> Option<()> {
-        (self.text, self.at) = ((self.more)()?.chars().collect(), 0);
+        self.text = (self.more)()?.chars().collect();
+        self.at = 0;
         Some(())
     }
 

@@ -36,7 +36,8 @@ impl PowerShell<'_, '_> {
                 self.world.fill(&file.path, value::as_lines(&values));
             }
             values.truncate(if sink.is_some() { 0 } else { usize::MAX });
-            (flow, status) = (flow.and(ended), status.and(self.status));
+            flow = flow.and(ended);
+            status = status.and(self.status);
             // What was put out before an error has already gone down the pipeline.
             let is_over = flow.is_err() && values.is_empty();
             input = Some(Value::list(values).elements());

@@ -10,6 +10,9 @@ use super::{Exit, Flow, Machine};
 use crate::model::MAX_NESTING;
 use crate::world::{Kind, Links};
 
+/// A loop could lengthen a dotted name without end.
+const MAX_LIBRARY_NAME_BYTES: usize = 200;
+
 #[derive(Clone, Default)]
 pub struct Arguments {
     pub positional: Vec<Value>,
@@ -116,7 +119,9 @@ impl Machine<'_, '_> {
 
     pub(super) fn library_value(&mut self, name: &str) -> Value {
         let known = if self.is_python() { self.python_constant(name) } else { self.node_constant(name) };
-        known.unwrap_or_else(|| if name.len() > 200 { Value::unknown() } else { Value::Library(name.into()) })
+        known.unwrap_or_else(|| {
+            if name.len() > MAX_LIBRARY_NAME_BYTES { Value::unknown() } else { Value::Library(name.into()) }
+        })
     }
 
     fn call_closure(&mut self, closure: &Closure, args: &Arguments) -> Flow {
@@ -258,6 +263,7 @@ impl Machine<'_, '_> {
         outputs.into_iter().for_each(|place| self.append(place, &result));
         if let Some(path) = path.filter(|_| SAVERS.split(' ').any(|saver| saver == name) && self.is_python()) {
             let mode = args.option("mode").map_or("w".into(), |mode| mode.word());
+            // The function is only presumed to write, so a failure is not presumed to raise.
             let _ = self.write_file(&path, &mode, &result);
         }
         if let Value::Unknown(nodes) = receiver {

@@ -4,6 +4,12 @@ use super::value::{Handle, Value};
 use super::{Arguments, operators};
 use crate::model::{HOLE, Word};
 
+/// A pattern may backtrack, so it is run only on text as short as a name.
+const MAX_SEARCHED_BYTES: usize = 256;
+const MAX_PADDED_WIDTH: f64 = 100.0;
+/// Of the text times the replacement, which bounds the result.
+const MAX_REPLACED_BYTES: usize = 1 << 26;
+
 pub fn join(items: &Value, separator: &Value) -> Value {
     match items {
         Value::List(list) if !list.borrow().open => operators::concatenate(&list.borrow().values, &separator.word()),
@@ -14,7 +20,7 @@ pub fn join(items: &Value, separator: &Value) -> Value {
 /// Only short text is searched, since the engine backtracks.
 pub fn search(pattern: &regress::Regex, text: &Value, anchored: bool) -> Value {
     let word = text.word();
-    match word.known().filter(|word| word.len() <= 256).map(|word| pattern.find(word)) {
+    match word.known().filter(|word| word.len() <= MAX_SEARCHED_BYTES).map(|word| pattern.find(word)) {
         Some(Some(found)) if !anchored || found.start() == 0 => Value::handle(Handle::Match(text.clone())),
         Some(_) => Value::None,
         None => Value::derived([text]),
@@ -64,7 +70,7 @@ pub fn text_method(object: &Value, name: &str, args: &Arguments, python: bool) -
         "removesuffix" => text_of(text.strip_suffix(argument.known()?).unwrap_or(&text)),
         "removeprefix" => text_of(text.strip_prefix(argument.known()?).unwrap_or(&text)),
         "zfill" | "padStart" => {
-            let width = first.number().filter(|width| *width < 100.0)?;
+            let width = first.number().filter(|width| *width < MAX_PADDED_WIDTH)?;
             let filler = args.at(1).or(Value::text(if python { "0" } else { " " }));
             text_of(&(filler.word().repeat((width as usize).saturating_sub(text.known()?.chars().count())) + &text))
         }
@@ -90,9 +96,11 @@ pub fn text_method(object: &Value, name: &str, args: &Arguments, python: bool) -
             let new = args.at(1).word();
             let every = if python || name == "replaceAll" { usize::MAX } else { 1 };
             let count = args.at(2).number().map_or(every, |count| count as usize);
-            (text.len().saturating_mul(new.len()) < 1 << 26).then_some(())?;
+            (text.len().saturating_mul(new.len()) < MAX_REPLACED_BYTES).then_some(())?;
             match first.as_handle() {
-                Some(Handle::Pattern(pattern)) if text.is_known() && text.len() <= 256 && !new.contains('$') => {
+                Some(Handle::Pattern(pattern))
+                    if text.is_known() && text.len() <= MAX_SEARCHED_BYTES && !new.contains('$') =>
+                {
                     // With one match at most, the `g` flag makes no difference.
                     let mut matches = pattern.find_iter(&text);
                     let Some(found) = matches.next() else { return Some(object.clone()) };

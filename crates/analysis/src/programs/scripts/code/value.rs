@@ -8,6 +8,9 @@ use super::{Scope, sqlite};
 use crate::model::{Content, HOLE, Node, Word};
 use crate::world::{Links, Place};
 
+/// More are folded into one, so that adding to them stays cheap.
+const MAX_SOURCES: usize = 64;
+
 /// Longer text is unknown, and a longer list is cut short and left open.
 const MAX_TEXT_BYTES: usize = 256 << 10;
 pub const MAX_ITEMS: usize = 50_000;
@@ -283,7 +286,7 @@ pub fn add_sources(known: &mut Vec<Node>, more: &[Node]) {
             known.push(node.clone());
         }
     }
-    if known.len() > 64 {
+    if known.len() > MAX_SOURCES {
         *known = vec![Node::File(Rc::new(Content::carrying(std::mem::take(known))))];
     }
 }

@@ -4,6 +4,9 @@ use super::{Make, run_line};
 use crate::model::{DoubtKind, HOLE, MAX_SCRIPT_BYTES, Output, Shell};
 use crate::world::{GlobOptions, Links};
 
+/// Of the product of its arguments' lengths.
+const MAX_FUNCTION_COST: usize = 1 << 28;
+
 const MAX_EXPANSIONS: usize = 200_000;
 
 /// In the order in which one wins over another.
@@ -213,8 +216,9 @@ impl Make<'_, '_> {
             _ => {
                 let args: Vec<String> = args.iter().map(|arg| self.expand(arg)).collect();
                 // A function multiplies the sizes of its arguments at most.
-                args.iter()
-                    .try_fold(1usize, |size, arg| size.checked_mul(arg.len().max(1)).filter(|size| *size < 1 << 28))?;
+                args.iter().try_fold(1usize, |size, arg| {
+                    size.checked_mul(arg.len().max(1)).filter(|size| *size < MAX_FUNCTION_COST)
+                })?;
                 compute(function, &args.iter().map(String::as_str).collect::<Vec<_>>())?
             }
         })

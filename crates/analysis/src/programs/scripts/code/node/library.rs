@@ -111,7 +111,8 @@ impl Machine<'_, '_> {
     }
 
     fn call_path(&mut self, function: &str, args: &Arguments) -> Option<Value> {
-        let (path, all): (Word, Vec<Word>) = (args.at(0).word(), args.all().map(Value::word).collect());
+        let path = args.at(0).word();
+        let all: Vec<Word> = args.all().map(Value::word).collect();
         let text = match function {
             "join" | "normalize" => paths::tidy(&Word::join(all.iter().filter(|part| !part.is_empty()), "/")),
             "resolve" => self.absolute(&paths::join(all)),
