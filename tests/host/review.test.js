@@ -51,7 +51,7 @@ test('commands that lose nothing run with no model call, and only the destructiv
   assert.ok(Date.parse(at) && pid && version)
   assert.partialDeepStrictEqual(loaded, {
     enabled: true,
-    failureMode: 'allow',
+    failureMode: 'ask',
     onDestructive: 'auto',
     hasLlm: true,
     hasApproval: true,
