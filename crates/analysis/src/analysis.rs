@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use base::journal::Verdict;
 
-use crate::model::{Doubt, Effect, Process, Request, Script, Settings, with_stack};
+use crate::model::{Doubt, DoubtKind, Effect, Process, Request, Script, Settings, with_stack};
 use crate::stakes::{Stakes, Wipe};
 use crate::world::{Pass, World};
 use crate::{programs, stakes};
@@ -113,6 +113,31 @@ fn conclude(mut world: World, process: Process) -> Analysis {
 }
 
 impl Analysis {
+    /// Stands in for an analysis that panicked. Nothing is known, not even where the shell ends up.
+    pub fn failed(mut process: Process) -> Self {
+        process.forget();
+        let reason = text!(review::analysis_failed);
+        let doubt =
+            Doubt { kind: DoubtKind::Failed, certain: false, reason, safer: None, statement: Default::default() };
+        Self {
+            verdict: Verdict::Unsure,
+            read_only: false,
+            effects: Vec::new(),
+            stakes: Stakes::default(),
+            doubts: vec![doubt],
+            wipes: Vec::new(),
+            targets: BTreeSet::new(),
+            removed: BTreeSet::new(),
+            created: BTreeSet::new(),
+            mentioned: BTreeSet::new(),
+            foresees_all_writes: false,
+            only_unlinks: false,
+            directories: BTreeSet::new(),
+            process_after: process.clone(),
+            process_after_success: process,
+        }
+    }
+
     /// The published form, as `explain --json` prints it.
     pub fn to_json(&self) -> serde_json::Value {
         let stakes = &self.stakes;

@@ -74,6 +74,11 @@ impl Settings {
         analysis::analyse(&Request { vault_folders: &|| self.vault_folders(), ..request }, &self.analysis)
     }
 
+    /// Analyses a JavaScript program of `run_code`.
+    pub fn analyse_program(&self, request: Request) -> Analysis {
+        analysis::analyse_program(&Request { vault_folders: &|| self.vault_folders(), ..request }, &self.analysis)
+    }
+
     /// Measures removing `paths` for good.
     pub fn analyse_removal(&self, paths: &[PathBuf], workspace: PathBuf) -> Analysis {
         let request = Request::new("", Shell::NATIVE, Process::inherited(workspace.clone()), workspace);

@@ -53,7 +53,8 @@ enum Outcome {
     Unmeasured,
 }
 
-const MODELS: [Model; 4] = [Model::Lenient, Model::Lenient, Model::Failing { mode: "allow" }, Model::Failing { mode: "ask" }];
+const MODELS: [Model; 4] =
+    [Model::Lenient, Model::Lenient, Model::Failing { mode: "allow" }, Model::Failing { mode: "ask" }];
 const LIMITS: [Limit; 7] = [
     Limit::Excluding("*.md"),
     Limit::Excluding("*.db"),
@@ -65,14 +66,21 @@ const LIMITS: [Limit; 7] = [
 ];
 
 fn world(action: &str, dir: &Path, argument: &str) -> String {
-    let output = Command::new("python3").arg(format!("{ACCURACY}/world.py")).args([action, "--"]).arg(dir).arg(argument).output().unwrap();
+    let output = Command::new("python3")
+        .arg(format!("{ACCURACY}/world.py"))
+        .args([action, "--"])
+        .arg(dir)
+        .arg(argument)
+        .output()
+        .unwrap();
     assert!(output.status.success(), "world.py {action}: {}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
 }
 
 fn settings(data_dir: PathBuf, limit: Limit) -> Settings {
     let excluded = if let Limit::Excluding(glob) = limit { vec![glob] } else { Vec::new() };
-    let config = json!({ "vaultExclude": excluded, "vaultMinFreeMb": 0, "vaultBudgetMs": 120_000, "measureBudgetMs": 60_000 });
+    let config =
+        json!({ "vaultExclude": excluded, "vaultMinFreeMb": 0, "vaultBudgetMs": 120_000, "measureBudgetMs": 60_000 });
     let mut settings = Settings::read_in(data_dir, &config).config;
     match limit {
         Limit::Excluding(_) => {}

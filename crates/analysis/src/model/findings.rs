@@ -96,6 +96,15 @@ pub enum DoubtKind {
     Remote,
     /// A disk, a partition or the system's own state, which undo never covers.
     Device,
+    /// The analysis itself failed, so the command could do anything.
+    Failed,
+}
+
+impl DoubtKind {
+    /// Whether it is put to a person where no model weighs it.
+    pub fn is_grave(self) -> bool {
+        matches!(self, Self::UnknownTree | Self::Remote | Self::Device | Self::Failed)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]

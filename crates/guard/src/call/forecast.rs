@@ -24,18 +24,17 @@ pub fn forecast(analysis: &Analysis) -> Forecast {
     let stakes = &analysis.stakes;
     let losses = |kind| stakes.losses.iter().filter(move |loss| loss.kind == kind).map(|loss| loss.path.clone());
     let remote = analysis.effects.iter().filter(|effect| effect.kind == EffectKind::Remote);
-    let overwrites = |kind| matches!(kind, EffectKind::Overwrite | EffectKind::Edit | EffectKind::ChangeDatabase);
     // What an unsure command destroys is unknown, but is likely to be where it goes.
     let is_unsure = analysis.verdict == Verdict::Unsure;
     let is_uncounted = stakes.partial || !analysis.wipes.is_empty();
     Forecast {
         further_roots: analysis.directories.iter().filter(|_| is_unsure).cloned().collect(),
         targets: analysis.targets.iter().cloned().collect(),
-        mentioned: Vec::new(),
+        mentioned: analysis.mentioned.iter().cloned().collect(),
         doomed_files: stakes.at_risk().map(Path::to_owned).collect(),
         doomed_repositories: losses(LossKind::History).collect(),
         unmeasured_trees: analysis.removed.iter().filter(|_| is_uncounted).cloned().collect(),
         remote: remote.map(|effect| PathBuf::from(&effect.subject)).chain(losses(LossKind::RemoteHistory)).collect(),
-        only_deletes: !analysis.effects.iter().any(|effect| overwrites(effect.kind)),
+        only_deletes: analysis.only_unlinks,
     }
 }

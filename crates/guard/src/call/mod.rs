@@ -17,7 +17,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use action::Action;
 use action::{Reader, Reading, TerminalChange};
-use analysis::{Analysis, Process, Request};
+use analysis::{Analysis, Process, Request, Shell};
 use base::paths;
 pub(crate) use excerpt::excerpt;
 pub use forecast::forecast;
@@ -69,8 +69,7 @@ pub struct Call {
     shells: Shells,
     rules: Arc<Rules>,
     start: OnceLock<Process>,
-    /// `None` inside if the analysis failed.
-    analysis: OnceLock<Option<Analysis>>,
+    analysis: OnceLock<Analysis>,
     approved: AtomicBool,
 }
 
@@ -104,15 +103,21 @@ impl Call {
 
     /// Analyses a command or a program the first time it is asked, which may touch the disk.
     pub fn analysis(&self) -> Option<&Analysis> {
-        let Action::Shell { shell, .. } = &self.action else { return None };
         let process = self.process()?;
         let analyse = || {
             let patterns = self.rules.allowed.clone();
             let find = move |text: &str| patterns.find_all(text);
-            let request = Request::new(&self.text, *shell, process.clone(), self.workspace.clone());
-            self.settings.analyse(Request { allowed: Some(&find), ..request })
+            let request = |shell| Request {
+                allowed: Some(&find),
+                ..Request::new(&self.text, shell, process.clone(), self.workspace.clone())
+            };
+            match self.action {
+                Action::Shell { shell, .. } => self.settings.analyse(request(shell)),
+                _ => self.settings.analyse_program(request(Shell::NATIVE)),
+            }
         };
-        self.analysis.get_or_init(|| catch_unwind(AssertUnwindSafe(analyse)).ok()).as_ref()
+        let survive = || catch_unwind(AssertUnwindSafe(analyse)).unwrap_or_else(|_| Analysis::failed(process.clone()));
+        Some(self.analysis.get_or_init(survive))
     }
 
     /// The directory and the variables that a command or a program starts with. It may touch the disk.
@@ -154,7 +159,7 @@ impl Call {
     /// Whether it has been analysed already, and leaves no trace: not on disk, nor in a shell that lives on.
     pub fn is_known_inert(&self) -> bool {
         matches!(self.action, Action::Shell { persistent: None, .. })
-            && matches!(self.analysis.get(), Some(Some(analysis)) if analysis.read_only)
+            && self.analysis.get().is_some_and(|analysis| analysis.read_only)
     }
 
     /// Whether it may change files that nobody can name beforehand.

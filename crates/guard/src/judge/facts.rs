@@ -1,6 +1,6 @@
 //! What is known of a call before anyone is asked, and what follows from that alone.
 
-use analysis::{Analysis, DoubtKind, LossKind, Verdict};
+use analysis::{Analysis, LossKind, Verdict};
 use base::messages::Text;
 
 use crate::consent::Fingerprint;
@@ -22,7 +22,7 @@ impl Facts {
             return Some(wipe.describe());
         }
         let loses_remote_history = analysis.stakes.losses.iter().any(|loss| loss.kind == LossKind::RemoteHistory);
-        if loses_remote_history {
+        if loses_remote_history || analysis.doubts.iter().any(|doubt| doubt.certain) {
             return Some(text!(review::stored_data));
         }
         let has_gap = !matches!(self.cover, Cover::Whole | Cover::VaultOff);
@@ -44,8 +44,7 @@ impl Facts {
     }
 
     fn objection_to_doubts(&self) -> Option<Text> {
-        let is_grave = |kind| matches!(kind, DoubtKind::Remote | DoubtKind::Device | DoubtKind::UnknownTree);
-        if self.analysis.doubts.iter().any(|doubt| is_grave(doubt.kind)) {
+        if self.analysis.doubts.iter().any(|doubt| doubt.kind.is_grave()) {
             return Some(text!(review::grave_doubt));
         }
         self.flagged.then(|| text!(review::flagged))
