@@ -11,6 +11,7 @@ import {
   shellLaunch,
   shellOutput,
 } from './host.js'
+import { relayed } from './messages.js'
 import { isRunning } from './row.js'
 
 /** @import { Agent, Context, Dynamic, Execution, Session, ToolResult } from './dsh.d.ts' */
@@ -176,6 +177,8 @@ export async function runCall(call, run, onFault) {
   const { promise, resolve } = /** @type {PromiseWithResolvers<ToolResult | undefined>} */ (Promise.withResolvers())
   call.recorded = promise.then((result) => end(call, result)).catch(onFault)
   await call.native.begin().catch(onFault)
+  const unprotected = call.native.unprotected()
+  if (unprotected) injectNotice(call.agent, relayed(unprotected), unprotected)
   runningByToken.set(call.exec.token, call)
   /** @type {ToolResult | undefined} */
   let result

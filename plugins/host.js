@@ -160,10 +160,11 @@ export function noticeMessage(text, { kind = 'dsh-safekeep', summary = text } = 
  * Leaves a notice for the agent's next step. From 0.2 on, an agent that is being disposed of throws.
  * @param {Agent} agent
  * @param {string} text
+ * @param {string} [summary] what the chat shows of it
  */
-export function injectNotice(agent, text) {
+export function injectNotice(agent, text, summary) {
   try {
-    agent.inject(noticeMessage(text))
+    agent.inject(noticeMessage(text, { summary }))
   } catch (error) {
     if (/** @type {{ code?: string }} */ (error).code !== 'AGENT_INPUT_CLOSED') throw error
   }

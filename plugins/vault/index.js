@@ -1,8 +1,8 @@
 // The vault inside DSH, as part of the row `safekeep`: a checkpoint and a receipt around each call, and undo.
 
 import { callOf, followCalls, runCall } from '../calls.js'
-import { isSubagent, noticeMessage, settleCwd } from '../host.js'
-import { causeOf, message, shown } from '../messages.js'
+import { isSubagent, noticeMessage, placeOf, settleCwd } from '../host.js'
+import { causeOf, relayed, shown } from '../messages.js'
 import { registerUndo } from './undo.js'
 
 /** @import { Agent, Context, Execution, Session } from '../dsh.d.ts' */
@@ -21,7 +21,7 @@ export function mountVault(ctx, native) {
   if (!texts.enabled) return
   followCalls(ctx, native)
   recordCalls(ctx, native)
-  introduce(ctx, native)
+  greetPrompts(ctx, native)
 }
 
 /**
@@ -47,22 +47,22 @@ function recordCalls(ctx, native) {
 }
 
 /**
- * Says what the vault copies, once ever, before it copies anything.
+ * At a prompt: says once ever what the vault copies, then starts the copying and passes on the vault's notices.
  * @param {Context} ctx
  * @param {Native} native
  */
-function introduce(ctx, native) {
-  let due = true
-  ctx.on('agent/pre-step', async (/** @type {{ agent: Agent }} */ { agent }, next) => {
+function greetPrompts(ctx, native) {
+  let isFirst = true
+  ctx.on('agent/pre-step', async (/** @type {{ agent: Agent }} */ { agent: { session } }, next) => {
     const decision = await next()
-    if (!due || decision.kind !== 'enter' || decision.messages.length === 0 || isSubagent(agent.session))
-      return decision
-    due = false
-    const notice = await native.introduceVault().catch(() => null)
-    if (!notice) return decision
-    console.error(`[dsh-safekeep] ${shown(notice)}`)
-    const told = noticeMessage(`${shown(message('relay'))}\n${shown(notice)}`, { summary: shown(notice) })
-    return { ...decision, messages: [...decision.messages, told] }
+    if (decision.kind !== 'enter' || decision.messages.length === 0 || isSubagent(session)) return decision
+    const introduction = isFirst ? await native.introduceVault().catch(() => null) : null
+    isFirst = false
+    // A vault that cannot be opened is reported by the first call that needs it.
+    const others = await native.vaultOnPrompt(session.id, placeOf(ctx, session).workspace).catch(() => [])
+    const notices = [introduction, ...others].filter((notice) => notice !== null).map(shown)
+    const told = notices.map((notice) => noticeMessage(relayed(notice), { summary: notice }))
+    return told.length > 0 ? { ...decision, messages: [...decision.messages, ...told] } : decision
   })
 }
 

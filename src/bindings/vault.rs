@@ -108,6 +108,13 @@ pub async fn introduce_vault() -> napi::Result<Option<Message>> {
     off_thread(|| undo::introduce(&Settings::current()).map(Message::from)).await
 }
 
+/// Starts copying the workspace ahead of its calls, if that is due, and gives what the user has yet to be told.
+#[napi]
+pub async fn vault_on_prompt(session: String, workspace: String) -> napi::Result<Vec<Message>> {
+    let notices = blocking(move || undo::on_prompt(&Settings::current(), &session, Path::new(&workspace))).await?;
+    Ok(notices.into_iter().map(Message::from).collect())
+}
+
 /// Runs retention if it is due.
 #[napi]
 pub async fn retain_vault() -> napi::Result<()> {

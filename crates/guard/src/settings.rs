@@ -90,7 +90,10 @@ impl Settings {
     }
 
     fn vault_folders(&self) -> Vec<PathBuf> {
-        vault::known_stores(&self.vault).into_iter().map(|store| store.join("objects")).collect()
+        vault::known_stores(&self.vault)
+            .into_iter()
+            .flat_map(|store| vault::CONTENT_FOLDERS.map(|name| store.join(name)))
+            .collect()
     }
 
     /// The settings in force in this process. Only `bindings` and `cli` ask; everything else is handed them.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -19,10 +19,12 @@ use super::planner::RealFolders;
 use super::scope::{Reach, Scope};
 use super::snapshot::Snapshot;
 use super::store::Content;
+use super::walk::PARTIAL_PREFIX;
 use super::{Action, Call, Id, Obstacle, Plan, Progress, Reason, Result, SILENT, Skipped, Step, Vault, pins, sys};
 
-/// Begins the name of a file that is being written. A second try writes over the one that a kill left.
-pub const PARTIAL_PREFIX: &str = ".dsh-safekeep-partial-";
+/// No system that we run on refuses a path of this length.
+const SAFE_PATH_BYTES: usize = 1000;
+const HOLE_BYTES: usize = 4096;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Applied {
@@ -170,7 +172,11 @@ impl Run<'_> {
             return sys::make_link(path, *kind, target);
         }
         let name = hex::encode(&node::digest(path.as_os_str().as_encoded_bytes())[..8]);
-        let partial = dir.join(format!("{PARTIAL_PREFIX}{name}"));
+        let beside = |dir: &Path| dir.join(format!("{PARTIAL_PREFIX}{name}"));
+        // Near the system's limit on paths, there may be room for the file's own name but not for this one.
+        let longest = if cfg!(windows) { usize::MAX } else { path.as_os_str().len().max(SAFE_PATH_BYTES) };
+        let fitting = dir.ancestors().map(beside).find(|partial| partial.as_os_str().len() <= longest);
+        let partial = fitting.unwrap_or_else(|| beside(dir));
         // Usually there is none.
         let _ = sys::remove(&partial);
         let written = self.fill(&partial, step, want).and_then(|()| {
@@ -191,7 +197,12 @@ impl Run<'_> {
         if source.as_ref().filter(linkable).is_none_or(|file| fs::hard_link(file, verbatim(partial)).is_err()) {
             let file = File::create_new(verbatim(partial))?;
             sys::set_mode(partial, want.stat.mode)?;
-            if let Err(error) = self.content.copy(&step.path, want, &file) {
+            let copied = if want.sparse && sys::allow_holes(&file).is_ok() {
+                self.content.copy(&step.path, want, WithHoles(&file)).and_then(|()| file.set_len(want.stat.size))
+            } else {
+                self.content.copy(&step.path, want, &file)
+            };
+            if let Err(error) = copied {
                 if error.kind() == io::ErrorKind::InvalidData && matches!(want.body, Body::Stored(_)) {
                     // A corrupt object would keep a sound one from being stored.
                     let _ = source.map(|object| sys::remove(&object));
@@ -206,6 +217,27 @@ impl Run<'_> {
             }
         }
         sys::set_mode(partial, want.stat.mode)
+    }
+}
+
+/// Skips zeros instead of writing them.
+struct WithHoles<'a>(&'a File);
+
+impl Write for WithHoles<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let is_hole = |block: &[u8]| block == &[0; HOLE_BYTES][..block.len()];
+        let starts_with_hole = bytes.chunks(HOLE_BYTES).next().is_some_and(is_hole);
+        let run = bytes.chunks(HOLE_BYTES).take_while(|block| is_hole(block) == starts_with_hole);
+        let length = run.map(<[u8]>::len).sum();
+        if starts_with_hole {
+            self.0.seek_relative(length as i64).map(|()| length)
+        } else {
+            self.0.write(&bytes[..length])
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

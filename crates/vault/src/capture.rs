@@ -1,31 +1,53 @@
-//! Takes a snapshot: walks, keeps what is new with the most precious first, and writes the listings.
+//! Takes a snapshot: walks, copies what is new with the most precious first, and writes the listings.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use base::git;
 use base::replaceable::Replaceable;
+use jiff::Timestamp;
 use rayon::prelude::*;
-use rusqlite::Connection;
 
-use super::index::{self, Index};
-use super::keep::{self, Keeper};
-use super::node::{Body, Digest, Key, Node};
+use super::backlog::Backlog;
+use super::index::Index;
+use super::keep::{self, Claim, Copier, Order};
+use super::node::{self, Body, Digest, Key, Node};
 use super::pins::{self, Pinned};
 use super::repository::WorkTrees;
 use super::scope::Scope;
+use super::space::{Demand, SMALL_FILE_BYTES};
+use super::store::Writer;
 use super::walk::{self, Draft, PENDING, Walk};
-use super::{Progress, Reason, Result, Settings, Uncovered, database};
+use super::{Progress, Reason, Result, Settings, Uncovered, database, rewrite};
 
 const MAX_THREADS: usize = 16;
-const STACK_BYTES: usize = 32 << 20;
+const STACK_BYTES: usize = 8 << 20;
+/// Files are handed to the threads in runs of this many, which keeps them nearly in order.
+const RUN_LENGTH: usize = 16;
 /// The share of the time budget after which git's index is read to tell what is urgent.
 const UNORDERED_SHARE: f32 = 0.3;
+/// What a call may spend beyond its budget on finding and linking the files that it cannot wait for.
+const LINK_TIME: Duration = Duration::from_secs(20);
+const MAX_LINKS: usize = 200_000;
+/// How long the background works before it commits.
+const BACKGROUND_ROUND: Duration = Duration::from_secs(5);
+/// A larger file that keeps changing between calls is copied at most once in that many seconds.
+const THROTTLED_BYTES: u64 = 32 << 20;
+const THROTTLE_SECONDS: u32 = 600;
+/// What a file takes in its folder's listing, roughly.
+const LISTED_BYTES: u64 = 100;
 const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
+
+static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+    let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, MAX_THREADS));
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
+    pool.expect("the system can start threads")
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -33,6 +55,16 @@ pub enum Mode {
     /// Before an undo or a restore: everything is copied afresh, whatever the quota and the exclusions say.
     Safety,
     After,
+    /// In the background, without large files. It gives way to a call.
+    AheadSmall,
+    /// In the background. A call waits for the file that it is on.
+    AheadLarge,
+}
+
+impl Mode {
+    pub fn is_ahead(self) -> bool {
+        matches!(self, Self::AheadSmall | Self::AheadLarge)
+    }
 }
 
 pub struct Capture<'a> {
@@ -42,12 +74,17 @@ pub struct Capture<'a> {
     pub limits: &'a Settings,
     pub replaceable: Replaceable<'a>,
     pub workspace: &'a Path,
-    pub vault_dir: &'a Path,
     /// Files that the caller names are kept even if they are regenerable.
     pub keeps_named: bool,
-    pub keeper: Keeper,
+    /// It is part of an undo or a restore, which no quota or time limit applies to.
+    pub gives_back: bool,
+    /// If files find no room, retention will make some, and there will be another try.
+    pub may_make_room: bool,
+    pub copier: Copier<'a>,
+    pub backlog: &'a Backlog,
+    /// The background will go on, so a large file may be left half read.
+    pub is_resident: bool,
     pub began: Instant,
-    pub budget: Option<Duration>,
     pub progress: Progress<'a>,
 }
 
@@ -59,6 +96,15 @@ pub struct Captured {
     pub uncovered: Uncovered,
     /// The provisional links, each with the path that it holds.
     pub links: Vec<(PathBuf, Key)>,
+    pub demand: Demand,
+    pub left: Left,
+}
+
+/// How many files there was no time for.
+#[derive(Clone, Copy, Default)]
+pub struct Left {
+    pub small: u64,
+    pub large: u64,
 }
 
 /// A file of a draft.
@@ -67,37 +113,83 @@ struct Item<'a> {
     name: &'a std::ffi::OsStr,
     work_tree: Option<&'a Arc<Path>>,
     node: &'a mut Node,
+    /// What the last snapshot has at that path.
+    previous: Option<Box<Node>>,
+    is_target: bool,
     /// Git probably holds it, so it can wait.
     unmodified: bool,
+    /// The size of all that is to be copied in its folder. A crowd of files is more likely to be bulk data.
+    crowd: u64,
 }
 
 impl Item<'_> {
     fn path(&self) -> PathBuf {
         self.dir.join(self.name)
     }
+
+    fn is_pending(&self) -> bool {
+        self.node.body == PENDING
+    }
+
+    fn is_large(&self) -> bool {
+        self.node.stat.size > keep::SMALL_BYTES
+    }
+
+    fn is_immutable(&self) -> bool {
+        self.node.git && pins::extension(&self.path()).is_some()
+    }
+
+    /// Why the last snapshot has no copy of this same version. One that is marked racy has yet to ask for room.
+    fn earlier_refusal(&self) -> Option<Reason> {
+        let previous = self.previous.as_ref().filter(|previous| previous.stat.same_version(&self.node.stat))?;
+        match previous.body {
+            Body::Skipped(reason) | Body::Linked(_, reason) if !previous.racy => Some(reason),
+            _ => None,
+        }
+    }
+
+    fn had_no_room(&self) -> bool {
+        matches!(self.earlier_refusal(), Some(Reason::Quota | Reason::DiskFull))
+    }
 }
 
 impl Capture<'_> {
-    /// Stores the content. The listings are written by [`Sealing::write`], in the caller's transaction.
-    pub fn run(&self, cache: Option<Digest>) -> Sealing {
-        let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, MAX_THREADS));
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES).build();
-        pool.expect("the system can start threads").install(|| {
-            let mut walk = Walk::new(self, false);
-            let mut draft = walk.run(cache);
-            // Files that stayed with the old packs would keep those in the vault for ever.
-            let repacked = walk.repacked.load(Relaxed);
-            if repacked && !self.has_spent(UNORDERED_SHARE / 2.0) {
-                walk = Walk::new(self, true);
-                draft = walk.run(cache);
-            }
-            self.keep_all(&mut draft, repacked);
-            Sealing { draft, files: walk.files.into_inner(), bytes: walk.bytes.into_inner() }
-        })
+    /// Stores the content and the listings, for the caller to commit.
+    pub fn run(&self, cache: Option<Digest>, listings: &Writer) -> Result<Captured> {
+        let mut walk = Walk::new(self, false);
+        let mut draft = THREADS.install(|| walk.run(cache));
+        // Files that stayed with the old packs would keep those in the vault for ever.
+        let repacked = walk.repacked.load(Relaxed);
+        if repacked && !self.is_past(UNORDERED_SHARE / 2.0) {
+            walk = Walk::new(self, true);
+            draft = THREADS.install(|| walk.run(cache));
+        }
+        let mut captured =
+            Captured { files: walk.files.into_inner(), bytes: walk.bytes.into_inner(), ..Captured::default() };
+        let mut items = Vec::new();
+        self.collect(&mut draft, cache, &mut items, repacked);
+        self.copy_all(&mut items, repacked)?;
+        self.take_stock(&mut items, &mut captured);
+        self.link_the_rest(&mut items);
+        drop(items);
+        captured.top = seal(draft, listings, &mut captured)?;
+        Ok(captured)
     }
 
+    /// Of the time in which a call finds its files and holds them by some means.
     pub fn has_spent(&self, share: f32) -> bool {
-        self.budget.is_some_and(|budget| self.began.elapsed() > budget.mul_f32(share))
+        let is_limited = !self.gives_back && !self.mode.is_ahead();
+        is_limited && self.began.elapsed() > (self.limits.budget + LINK_TIME).mul_f32(share)
+    }
+
+    /// Of the time for copying.
+    fn is_past(&self, share: f32) -> bool {
+        match self.mode {
+            Mode::AheadSmall if self.backlog.call_is_waiting() => true,
+            // However long the walk took, a round copies something.
+            Mode::AheadSmall | Mode::AheadLarge => self.copier.has_worked_for(BACKGROUND_ROUND.mul_f32(share)),
+            _ => !self.gives_back && self.began.elapsed() > self.limits.budget.mul_f32(share),
+        }
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
@@ -111,76 +203,131 @@ impl Capture<'_> {
 
     /// DSH writes to its home during every call, so that is entered only when it is `asked` for.
     pub fn never_enters(&self, dir: &Path, asked: bool) -> bool {
-        let dir = dir.as_os_str();
-        let mut ours = self.vault_dir.ancestors().take(if asked { 2 } else { 3 });
-        ours.any(|own| own.as_os_str() == dir) || SYSTEM_FOLDERS.iter().any(|system| dir == *system)
+        let vault = self.index.dir();
+        let data_dir = vault.parent();
+        let dsh_home = data_dir.and_then(Path::parent).filter(|_| !asked);
+        let is = |other: &Path| other.as_os_str() == dir.as_os_str();
+        [Some(vault), data_dir, dsh_home].into_iter().flatten().chain(SYSTEM_FOLDERS.map(Path::new)).any(is)
     }
 
-    fn keep_all(&self, draft: &mut Draft, repacked: bool) {
-        let mut items = Vec::new();
-        collect(draft, &mut items, repacked);
-        self.settle_regenerable(&mut items);
-        let pools: HashMap<Arc<Path>, OnceLock<Option<Pinned>>> =
+    /// Whether the copy of a target whose stat is unchanged will do. A write through `mmap` may leave the stat as it
+    /// was, and the copy may have been damaged since.
+    pub fn copy_is_current(&self, path: &Path, cached: &Node) -> bool {
+        if self.mode != Mode::Before {
+            true
+        } else if cached.git || self.is_past(1.0) {
+            self.copier.content.lacks(path, cached).is_none()
+        } else {
+            self.copier.is_current(path, cached)
+        }
+    }
+
+    fn collect<'d>(&self, draft: &'d mut Draft, cached: Option<Digest>, items: &mut Vec<Item<'d>>, repacked: bool) {
+        let cached = cached.map(|id| self.index.cached_listing(&id)).unwrap_or_default();
+        let cached_folder =
+            |(place, _): &(usize, Draft)| node::find(&cached, &draft.entries[*place].0)?.listing().copied();
+        let cached_folders: Vec<Option<Digest>> = draft.folders.iter().map(cached_folder).collect();
+        let dir = draft.path.as_path();
+        let work_tree = draft.work_tree.as_ref();
+        let pending = draft.entries.iter().filter(|(_, node)| node.body == PENDING);
+        let crowd = pending.map(|(_, node)| node.stat.size).filter(|size| *size < SMALL_FILE_BYTES).sum();
+        for (name, node) in &mut draft.entries {
+            if node.body == PENDING || (repacked && matches!(node.body, Body::InGit(..))) {
+                let previous = node::find(&cached, name).cloned().map(Box::new);
+                let is_target = self.scope.foresees(&dir.join(&name));
+                items.push(Item { dir, name, work_tree, node, previous, is_target, unmodified: false, crowd });
+            }
+        }
+        for ((_, folder), cached) in draft.folders.iter_mut().zip(cached_folders) {
+            self.collect(folder, cached, items, repacked);
+        }
+    }
+
+    fn copy_all(&self, items: &mut [Item], repacked: bool) -> Result<()> {
+        self.settle_regenerable(items);
+        self.copier.set_aside(items.len() as u64 * LISTED_BYTES);
+        items.sort_by_key(|item| match item.node.stat.size {
+            size @ SMALL_FILE_BYTES.. => (size, 0, Reverse(0)),
+            _ => (0, item.crowd, Reverse(item.node.stat.modified)),
+        });
+        let repositories: HashMap<Arc<Path>, OnceLock<Option<Pinned>>> =
             items.iter().filter_map(|item| Some((item.work_tree?.clone(), OnceLock::new()))).collect();
         let pinned = |item: &Item| {
             let top = item.work_tree.filter(|_| self.mode != Mode::Safety)?;
             let open = || {
                 let repository = git::open(top)?;
                 let common_dir = git::Location::of(&repository).common_dir;
-                Some(Pinned::new(&self.keeper.store, &common_dir, repository.object_hash()))
+                Some(Pinned::new(self.copier.store(), &common_dir, repository.object_hash()))
             };
-            pools[top].get_or_init(open).as_ref()
+            repositories[top].get_or_init(open).as_ref()
         };
         let done = AtomicU64::new(0);
-        let total = items.iter().filter(|item| item.node.body == PENDING).count() as u64;
-        let pass = |items: &mut [Item], share: f32, work: &(dyn Fn(&mut Item) + Sync)| {
-            items.par_iter_mut().filter(|item| item.node.body == PENDING && !self.has_spent(share)).for_each(|item| {
-                work(item);
-                if item.node.body != PENDING {
-                    (self.progress)(done.fetch_add(1, Relaxed) + 1, total);
-                }
-            });
-        };
-        let keep_if = |item: &mut Item, wanted: bool| {
-            if wanted && !is_immutable(item) {
-                self.keep(item, pinned(item));
+        let total = items.iter().filter(|item| item.is_pending()).count() as u64;
+        let count = |item: &Item| {
+            if !item.is_pending() {
+                (self.progress)(done.fetch_add(1, Relaxed) + 1, total);
             }
         };
-        let small = |item: &Item| item.node.stat.size <= keep::SMALL_BYTES;
+        let small_ones = |items: &mut [Item], share: f32, wanted: &(dyn Fn(&Item) -> bool + Sync)| {
+            let is_due =
+                |item: &Item| item.is_pending() && !item.is_large() && wanted(item) && self.is_due(item, share);
+            in_parallel(items, &is_due, &|item| {
+                self.copy(item, item.previous.clone().as_deref(), pinned(item));
+                count(item);
+            });
+        };
+        let all = |items: &mut [Item], wanted: &(dyn Fn(&Item) -> bool + Sync)| -> Result<()> {
+            small_ones(items, 1.0, wanted);
+            for item in items.iter_mut().filter(|item| item.is_pending() && item.is_large() && wanted(item)) {
+                self.copy_large(item)?;
+                count(item);
+            }
+            Ok(())
+        };
+        let is_work = |item: &Item| !item.node.regenerable && !item.is_immutable() && !item.had_no_room();
 
         // Git's objects come first, since other files are left to them.
-        pass(&mut items, 0.6, &|item| self.pin(item, false));
-        pass(&mut items, 0.6, &|item| self.pin(item, true));
-        pass(&mut items, UNORDERED_SHARE, &|item| keep_if(item, small(item)));
-        if items.iter().any(|item| item.node.body == PENDING && small(item) && item.work_tree.is_some()) {
+        for may_copy in [false, true] {
+            let has_time = || if may_copy { !self.is_past(0.6) } else { !self.has_spent(0.6) };
+            in_parallel(items, &|item| item.is_pending() && item.node.git && has_time(), &|item| {
+                self.pin(item, may_copy);
+                count(item);
+            });
+        }
+        all(items, &|item| item.is_target && is_work(item))?;
+        small_ones(items, UNORDERED_SHARE, &is_work);
+        if !self.mode.is_ahead() {
             let mut trees = WorkTrees::default();
-            for item in items.iter_mut().filter(|item| item.node.body == PENDING) {
+            for item in items.iter_mut().filter(|item| item.is_pending() && !item.is_large()) {
                 let unmodified = |top: &Arc<Path>| trees.looks_unmodified(top, &item.path(), &item.node.stat);
                 item.unmodified = item.work_tree.is_some_and(unmodified);
             }
         }
-        pass(&mut items, 1.0, &|item| keep_if(item, !item.unmodified && self.scope.foresees(&item.path())));
-        pass(&mut items, 1.0, &|item| keep_if(item, !item.unmodified && small(item)));
-        pass(&mut items, 1.0, &|item| keep_if(item, !item.unmodified));
-        pass(&mut items, 1.0, &|item| self.keep(item, pinned(item)));
+        all(items, &|item| item.is_target)?;
+        all(items, &|item| !item.unmodified && is_work(item))?;
+        all(items, &|item| !item.node.regenerable && !item.had_no_room())?;
+        all(items, &|item| !item.node.regenerable)?;
+        all(items, &|_| true)?;
 
-        items.par_iter_mut().for_each(|item| match item.node.body {
-            Body::InGit(digest, blob) if repacked => {
+        in_parallel(items, &|item| repacked && matches!(item.node.body, Body::InGit(..)), &|item| {
+            if let Body::InGit(digest, blob) = item.node.body {
                 let moved = pinned(item).and_then(|pinned| pinned.locate(blob.id, blob.crlf));
                 item.node.body = Body::InGit(digest, moved.unwrap_or(blob));
             }
-            Body::Skipped(reason) if self.deserves_link(item, reason) => {
-                let key = self.keeper.link(&item.path());
-                item.node.body = key.map_or(Body::Skipped(reason), |key| Body::Linked(key, reason));
-            }
-            _ => {}
         });
+        Ok(())
+    }
+
+    /// After a call, what there was no time for before it is left to the background and to the next call.
+    fn is_due(&self, item: &Item, share: f32) -> bool {
+        let is_backlog = self.mode == Mode::After && item.earlier_refusal() == Some(Reason::OutOfTime);
+        !is_backlog && !self.is_past(share)
     }
 
     /// Asks git about the files whose names suggest build output or logs.
     fn settle_regenerable(&self, items: &mut [Item]) {
         let mut trees = WorkTrees::default();
-        for item in items.iter_mut().filter(|item| item.node.regenerable && item.node.body == PENDING) {
+        for item in items.iter_mut().filter(|item| item.node.regenerable && item.is_pending()) {
             let path = item.path();
             let standing = trees.standing(item.work_tree.map(|top| &**top), &path);
             item.node.regenerable = self.replaceable.is_file(&path, standing);
@@ -191,67 +338,142 @@ impl Capture<'_> {
         }
     }
 
-    fn pin(&self, item: &mut Item, may_copy: bool) {
-        if item.node.git {
-            let path = item.path();
-            // A link would share the fate of an object that the command overwrites.
-            let named = self.mode == Mode::Before && self.scope.names(&path);
-            item.node.body = self.keeper.pin(&path, &item.node.stat, may_copy, named).unwrap_or(PENDING);
-        }
-    }
-
-    fn keep(&self, item: &mut Item, pinned: Option<&Pinned>) {
-        let path = item.path();
-        if keep::is_throttled(item.node) && !self.scope.foresees(&path) {
-            item.node.body = Body::Skipped(Reason::Throttled);
+    fn claim(&self, item: &Item) -> Claim {
+        if self.gives_back {
+            Claim::Unconditional
+        } else if item.is_target && self.mode == Mode::Before {
+            Claim::Target
+        } else if item.node.regenerable {
+            Claim::Guess
+        } else if item.node.stat.size < SMALL_FILE_BYTES && !item.had_no_room() {
+            Claim::NewSmallFile
         } else {
-            self.keeper.keep(&path, item.node, pinned);
+            Claim::Bulk
         }
     }
 
-    fn deserves_link(&self, item: &Item, reason: Reason) -> bool {
-        match reason {
-            _ if self.mode == Mode::After => false,
-            Reason::TooLarge | Reason::Throttled => true,
-            Reason::OutOfTime | Reason::Quota | Reason::DiskFull | Reason::Unreadable => {
-                !item.unmodified && self.scope.foresees(&item.path())
+    fn pin(&self, item: &mut Item, may_copy: bool) {
+        let path = item.path();
+        // A link would share the fate of an object that the command overwrites.
+        let is_named = self.mode == Mode::Before && self.scope.names(&path);
+        let copy_as = may_copy.then(|| self.claim(item));
+        item.node.body = self.copier.pin(&path, &item.node.stat, copy_as, is_named).unwrap_or(PENDING);
+    }
+
+    fn copy(&self, item: &mut Item, earlier: Option<&Node>, pinned: Option<&Pinned>) {
+        let path = &item.path();
+        let may_stop = self.is_resident && !item.is_target && !self.mode.is_ahead();
+        let order = Order {
+            path,
+            claim: self.claim(item),
+            earlier: earlier.filter(|earlier| matches!(earlier.body, Body::Stored(_)) || earlier.copied_at > 0),
+            was_refused: item.had_no_room(),
+            is_borrowed: self.scope.borrows(path),
+            pinned,
+            must_stop: &|| may_stop && self.is_past(1.0),
+        };
+        self.copier.copy(&order, item.node);
+    }
+
+    /// One at a time, since half of each of two files would protect neither.
+    fn copy_large(&self, item: &mut Item) -> Result<()> {
+        let path = &item.path();
+        if self.throttles(item) {
+            item.node.body = Body::Skipped(Reason::Throttled);
+            return Ok(());
+        } else if item.node.stat.size > self.limits.max_file {
+            item.node.body = Body::Skipped(Reason::TooLarge);
+            return Ok(());
+        }
+        let is_target = item.is_target;
+        let must_stop = || if is_target { self.has_spent(1.0) } else { self.is_past(1.0) };
+        let may_read = self.mode != Mode::AheadSmall && self.is_due(item, 1.0);
+        let turn = may_read.then(|| self.backlog.work_on_large_file(path, &must_stop)).flatten();
+        let remembered = self.backlog.copy_of(path).filter(|copy| copy.stat.same_version(&item.node.stat));
+        let is_as_remembered =
+            |copy: &&Node| !copy.racy && copy.stat == item.node.stat && self.copier.content.lacks(path, copy).is_none();
+        if let Some(copy) = remembered.as_ref().filter(|_| !is_target).filter(is_as_remembered) {
+            *item.node = Node { regenerable: item.node.regenerable, ..copy.clone() };
+        } else if turn.is_some() {
+            let earlier = remembered.or_else(|| item.previous.as_deref().cloned());
+            THREADS.install(|| self.copy(item, earlier.as_ref(), None));
+            if self.mode == Mode::AheadLarge && item.node.digest().is_some() {
+                self.copier.sync()?;
+                self.copier.writer.commit(|_| Ok(()))?;
+                self.backlog.remember_copy(path, item.node);
             }
+        }
+        Ok(())
+    }
+
+    /// Also notes in the node since when the file has been changing between calls.
+    fn throttles(&self, item: &mut Item) -> bool {
+        let is_exempt = item.is_target || item.node.git || item.node.stat.size <= THROTTLED_BYTES;
+        let changed = item.previous.as_ref().filter(|previous| !previous.stat.same_version(&item.node.stat));
+        let Some(previous) = changed.filter(|_| !is_exempt) else { return false };
+        let now = Timestamp::now().as_second() as u32;
+        let is_churning = (previous.copied_at..previous.copied_at.saturating_add(THROTTLE_SECONDS)).contains(&now);
+        item.node.copied_at = match self.mode {
+            _ if is_churning => previous.copied_at,
+            Mode::After => 0,
+            _ => now,
+        };
+        is_churning
+    }
+
+    fn take_stock(&self, items: &mut [Item], captured: &mut Captured) {
+        for item in items {
+            let size = item.node.stat.size;
+            match (item.node.skipped(), self.claim(item)) {
+                (Some(Reason::OutOfTime), _) if item.is_large() => captured.left.large += 1,
+                (Some(Reason::OutOfTime), _) => captured.left.small += 1,
+                (Some(Reason::Quota), claim) => {
+                    match claim {
+                        Claim::Target => captured.demand.targets.push(size),
+                        Claim::Bulk if !item.had_no_room() => captured.demand.bulk.push(size),
+                        _ => {}
+                    }
+                    let is_new_and_small = size < SMALL_FILE_BYTES && claim != Claim::Guess && !item.had_no_room();
+                    captured.demand.small_files |= is_new_and_small;
+                    // After a call, its own checkpoint keeps retention from displacing anything, so the next one asks.
+                    let asks_again = self.may_make_room || self.mode == Mode::After;
+                    item.node.racy = asks_again && claim != Claim::Guess && !item.had_no_room();
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn link_the_rest(&self, items: &mut [Item]) {
+        if !matches!(self.mode, Mode::Before | Mode::Safety) {
+            return;
+        }
+        let deserves_link = |item: &Item| match item.node.skipped() {
+            Some(Reason::TooLarge | Reason::Throttled | Reason::OutOfTime) => true,
+            // These last, and a crowd of them would be linked again before every call.
+            Some(Reason::Quota | Reason::DiskFull) => item.is_target || item.is_large(),
+            Some(Reason::Unreadable) => item.is_target,
             _ => false,
-        }
+        };
+        items.sort_by_key(|item| (!deserves_link(item), !item.is_target, item.unmodified, item.node.regenerable));
+        let count = items.len().min(MAX_LINKS);
+        in_parallel(&mut items[..count], &|item| deserves_link(item) && !self.has_spent(1.0), &|item| {
+            if let Some(reason) = item.node.skipped() {
+                self.copier.link(&item.path(), item.node, reason);
+            }
+        });
     }
 }
 
-fn is_immutable(item: &Item) -> bool {
-    item.node.git && pins::extension(&item.path()).is_some()
-}
-
-fn collect<'a>(draft: &'a mut Draft, items: &mut Vec<Item<'a>>, with_git_held: bool) {
-    let dir = draft.path.as_path();
-    let work_tree = draft.work_tree.as_ref();
-    for (name, node) in &mut draft.entries {
-        if node.body == PENDING || (with_git_held && matches!(node.body, Body::InGit(..))) {
-            items.push(Item { dir, name, work_tree, node, unmodified: false });
-        }
+fn in_parallel(items: &mut [Item], wanted: &(dyn Fn(&Item) -> bool + Sync), work: &(dyn Fn(&mut Item) + Sync)) {
+    let run = |items: &mut [Item]| items.iter_mut().filter(|item| wanted(item)).for_each(work);
+    if items.len() <= RUN_LENGTH && !items.iter().any(wanted) {
+        return;
     }
-    draft.folders.iter_mut().for_each(|(_, folder)| collect(folder, items, with_git_held));
+    THREADS.install(|| items.chunks_mut(RUN_LENGTH).par_bridge().for_each(run));
 }
 
-/// A snapshot whose content is stored, and whose listings are not yet.
-pub struct Sealing {
-    draft: Draft,
-    files: u64,
-    bytes: u64,
-}
-
-impl Sealing {
-    pub fn write(self, sql: &Connection) -> Result<Captured> {
-        let mut captured = Captured { files: self.files, bytes: self.bytes, ..Captured::default() };
-        captured.top = seal(self.draft, sql, &mut captured)?;
-        Ok(captured)
-    }
-}
-
-fn seal(mut draft: Draft, sql: &Connection, captured: &mut Captured) -> Result<Digest> {
+fn seal(mut draft: Draft, listings: &Writer, captured: &mut Captured) -> Result<Digest> {
     database::drop_torn(&draft.path, &mut draft.entries);
     for (name, node) in &draft.entries {
         if let Body::Linked(key, _) = node.body {
@@ -263,10 +485,11 @@ fn seal(mut draft: Draft, sql: &Connection, captured: &mut Captured) -> Result<D
     }
     for (place, folder) in draft.folders {
         if let Body::Folder { listing, .. } = &mut draft.entries[place].1.body {
-            *listing = seal(folder, sql, captured)?;
+            *listing = seal(folder, listings, captured)?;
         }
     }
     let (files, bytes) = walk::held(&draft.entries);
-    (captured.files, captured.bytes) = (captured.files + files, captured.bytes + bytes);
-    index::add_listing(sql, &draft.entries)
+    captured.files += files;
+    captured.bytes += bytes;
+    rewrite::put_listing(listings, &draft.entries)
 }

@@ -3,20 +3,24 @@
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
 use base::replaceable::{Replaceable, UserDirs};
-use rusqlite::Connection;
+use rusqlite::{Connection, named_params};
 
 use super::capture::{Capture, Captured, Mode};
 use super::error::At;
-use super::index::{self, Index};
-use super::keep::Keeper;
+use super::index::{self, Index, Loan};
+use super::keep::Copier;
 use super::node::{Body, Digest, Key, Node};
 use super::scope::{self, Scope};
 use super::snapshot::Snapshot;
-use super::store::{Content, WORKING_FILE};
-use super::{Call, Error, Forecast, Id, Origin, Progress, Reason, Result, SILENT, Uncovered, Vault, sys};
+use super::store::{Content, WORKING_FILE, Writer};
+use super::{
+    Call, Error, Forecast, Id, Origin, Progress, Reason, Result, SILENT, Settings, Uncovered, Vault, journal, loan,
+    locks, space, sys,
+};
 
 const MAX_COMMAND_CHARS: usize = 4000;
 
@@ -47,12 +51,24 @@ pub(crate) struct Subject {
     pub origin: Origin,
     /// The files and git directories whose content the command was measured to destroy.
     pub doomed: HashSet<PathBuf>,
+    /// If its scope borrows anything.
+    loan: Option<Loan>,
 }
 
 impl Subject {
     pub fn of_paths(workspace: &Path, scope: Scope, origin: Origin) -> Self {
         let workspace = scope::resolve(&base::paths::real(workspace));
-        Self { user_dirs: UserDirs::of_this_process(), workspace, scope, origin, doomed: HashSet::new() }
+        Self { user_dirs: UserDirs::of_this_process(), workspace, scope, origin, doomed: HashSet::new(), loan: None }
+    }
+
+    pub fn of_command(settings: &Settings, workspace: &Path, user_dirs: &UserDirs, forecast: &Forecast) -> Self {
+        let workspace = scope::resolve(&base::paths::real(workspace));
+        let home = scope::resolve(&base::paths::real(&user_dirs.home));
+        let replaceable = Replaceable::new(&settings.overrides, &workspace, user_dirs);
+        let scope = Scope::for_command(&workspace, &home, forecast, &replaceable);
+        let doomed = forecast.doomed().cloned().collect();
+        let loan = scope.has_borrowed().then(|| fastrand::i64(..));
+        Self { workspace, user_dirs: user_dirs.clone(), scope, origin: Origin::Workspace, doomed, loan }
     }
 }
 
@@ -65,14 +81,8 @@ pub(crate) struct Ended {
 impl Vault {
     /// Keeps the workspace, its repository, and the command's targets elsewhere.
     pub fn checkpoint(&self, request: Request) -> Result<Checkpoint> {
-        let workspace = scope::resolve(&base::paths::real(request.workspace));
-        let replaceable = Replaceable::new(&self.settings.overrides, &workspace, request.user_dirs);
-        let home = scope::resolve(&base::paths::real(&request.user_dirs.home));
-        let scope = Scope::for_command(&workspace, &home, request.forecast, &replaceable);
-        let doomed = request.forecast.doomed().cloned().collect();
-        let subject =
-            Subject { workspace, user_dirs: request.user_dirs.clone(), scope, origin: Origin::Workspace, doomed };
         self.require_enabled()?;
+        let subject = Subject::of_command(&self.settings, request.workspace, request.user_dirs, request.forecast);
         self.begin(subject, request.call, request.progress)
     }
 
@@ -86,18 +96,25 @@ impl Vault {
     /// Brings a checkpoint up to date after a wait. Its id stays.
     pub fn refresh(&self, checkpoint: &mut Checkpoint) -> Result<()> {
         let index = self.index()?;
-        let cache = Some(checkpoint.before);
-        let (captured, ()) = self.capture(&index, &checkpoint.subject, Mode::Before, cache, SILENT, |sql, new| {
-            let update =
-                "UPDATE checkpoints SET began = ?, before = ?, files = ?, bytes = ?, uncovered = ? WHERE id = ?";
-            let files = new.files as i64;
-            let bytes = new.bytes as i64;
-            let uncovered = index::json(&new.uncovered);
-            sql.execute(update, (index::now(), new.top, files, bytes, uncovered, checkpoint.id))?;
-            Ok(())
-        })?;
+        let id = checkpoint.id;
+        let (captured, ()) =
+            self.capture(&index, &checkpoint.subject, Mode::Before, Some(id), SILENT, |sql, new| {
+                let update = "UPDATE checkpoints SET began = :began, before = :before, files = :files, bytes = :bytes,
+                uncovered = :uncovered WHERE id = :id";
+                let row = named_params! {
+                    ":began": index::now(),
+                    ":before": new.top,
+                    ":files": new.files as i64,
+                    ":bytes": new.bytes as i64,
+                    ":uncovered": index::json(&new.uncovered),
+                    ":id": id,
+                };
+                Ok(sql.execute(update, row).map(drop)?)
+            })?;
+        journal::note_checkpoint(&index, id);
         drop_links(&index, checkpoint.links.iter().map(|(_, key)| *key))?;
-        (checkpoint.before, checkpoint.uncovered) = (captured.top, captured.uncovered);
+        checkpoint.before = captured.top;
+        checkpoint.uncovered = captured.uncovered;
         checkpoint.links = captured.links;
         Ok(())
     }
@@ -105,8 +122,9 @@ impl Vault {
     /// Removes the checkpoint of a call that was refused, and so never ran.
     pub fn discard(&self, checkpoint: Checkpoint) -> Result<()> {
         let index = self.index()?;
+        self.settle_loan(&index, &checkpoint)?;
         index.sql().execute("DELETE FROM checkpoints WHERE id = ?", [checkpoint.id])?;
-        self.release(checkpoint.id, checkpoint.running);
+        self.release(&index, checkpoint.id, checkpoint.running);
         drop_links(&index, checkpoint.links.iter().map(|(_, key)| *key))
     }
 
@@ -149,28 +167,31 @@ impl Vault {
         let index = self.index()?;
         let mode = if subject.origin.gives_back() { Mode::Safety } else { Mode::Before };
         if mode == Mode::Before {
-            self.make_room(&index)?;
+            self.retain_if_overdue(&index);
         }
         let began = index::now();
         let (captured, (id, running)) = self.capture(&index, &subject, mode, None, progress, |sql, new| {
             let insert = "INSERT INTO checkpoints
-                (workspace, began, session, family, turn, files, bytes, before, origin, call, uncovered)
-                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-            let workspace = index::path_blob(&subject.workspace);
-            let family = call.root_session.as_ref();
-            let origin = index::json(&subject.origin);
-            let described = index::json(&call);
-            let files = new.files as i64;
-            let bytes = new.bytes as i64;
-            let uncovered = index::json(&new.uncovered);
-            let session = &call.session;
-            let family = family.or(call.session.as_ref());
-            let turn = call.turn;
-            let row = (workspace, began, session, family, turn, files, bytes, new.top, origin, described, uncovered);
+                (workspace, began, session, family, turn, files, bytes, before, origin, call, uncovered) VALUES
+                (:workspace, :began, :session, :family, :turn, :files, :bytes, :before, :origin, :call, :uncovered)";
+            let row = named_params! {
+                ":workspace": index::path_blob(&subject.workspace),
+                ":began": began,
+                ":session": call.session,
+                ":family": call.root_session.as_ref().or(call.session.as_ref()),
+                ":turn": call.turn,
+                ":files": new.files as i64,
+                ":bytes": new.bytes as i64,
+                ":before": new.top,
+                ":origin": index::json(&subject.origin),
+                ":call": index::json(&call),
+                ":uncovered": index::json(&new.uncovered),
+            };
             sql.execute(insert, row)?;
             let id = sql.last_insert_rowid() as Id;
             Ok((id, self.mark_running(id)?))
         })?;
+        journal::note_checkpoint(&index, id);
         let Captured { top: before, uncovered, links, .. } = captured;
         Ok(Checkpoint { id, uncovered, subject, before, links, running })
     }
@@ -178,94 +199,172 @@ impl Vault {
     /// Looks at a checkpoint's paths again, records that its call has ended, and lets go of what it held in case.
     pub(crate) fn capture_after(&self, index: &Index, checkpoint: &Checkpoint) -> Result<Ended> {
         let id = checkpoint.id;
-        let cache = Some(checkpoint.before);
-        let (captured, ()) = self.capture(index, &checkpoint.subject, Mode::After, cache, SILENT, |sql, new| {
+        let subject = &checkpoint.subject;
+        let (captured, ()) = self.capture(index, subject, Mode::After, Some(id), SILENT, |sql, new| {
             sql.execute("UPDATE checkpoints SET after = ?, ended = ? WHERE id = ?", (new.top, index::now(), id))?;
             Ok(())
         })?;
-        // `forget` may have rewritten it meanwhile.
-        let (before, _) = index.snapshots(id)?;
-        drop_needless_links(index, checkpoint, before, captured.top)?;
-        Ok(Ended { before, after: captured.top })
+        drop_needless_links(index, checkpoint, index.snapshots(id)?.0, captured.top)?;
+        self.settle_loan(index, checkpoint)?;
+        self.go_on_in_background(subject, &captured);
+        // A loan, `forget` and retention rewrite snapshots.
+        let (before, after) = index.snapshots(id)?;
+        Ok(Ended { before, after: after.unwrap_or(captured.top) })
     }
 
-    /// Takes a snapshot, and commits it with whatever `record` writes. `cache` defaults to the workspace's latest.
+    /// Takes a snapshot, and commits it with whatever `record` writes. Its stat cache is the `before` of `continued`,
+    /// or else the workspace's latest snapshot. If files find no room, retention makes some and it tries again.
     pub(crate) fn capture<T>(
         &self,
         index: &Index,
         subject: &Subject,
         mode: Mode,
-        cache: Option<Digest>,
+        continued: Option<Id>,
         progress: Progress,
         record: impl FnOnce(&Connection, &Captured) -> Result<T>,
     ) -> Result<(Captured, T)> {
         let began = Instant::now();
-        let limits = &self.settings;
-        let _shared = self.share()?;
-        let store = self.store_for(index, &subject.workspace)?;
+        let is_call = subject.origin == Origin::Workspace && !mode.is_ahead();
+        let _ahead_of_background = is_call.then(|| self.backlog.take_over(self.settings.budget / 2));
+        let attempt = Attempt { vault: self, index, subject, mode, continued, progress, began };
+        let mut record = Some(record);
+        let mut may_make_room = true;
+        loop {
+            let (captured, recorded) = attempt.run(
+                |sql, captured| {
+                    let is_final = !may_make_room || captured.demand.is_empty();
+                    record.take_if(|_| is_final).map(|record| record(sql, captured)).transpose()
+                },
+                may_make_room,
+            )?;
+            if let Some(recorded) = recorded {
+                // Links are made and dropped around a call, and the background would have to read those files again.
+                if mode == Mode::Before && captured.left.small == 0 {
+                    self.go_on_in_background(subject, &captured);
+                }
+                return Ok((captured, recorded));
+            }
+            drop_links(index, captured.links.iter().map(|(_, key)| *key))?;
+            self.make_room(index, &captured.demand);
+            may_make_room = false;
+        }
+    }
+
+    fn go_on_in_background(&self, subject: &Subject, captured: &Captured) {
+        if subject.origin == Origin::Workspace && captured.left.small + captured.left.large > 0 {
+            self.copy_ahead(&subject.workspace, &subject.user_dirs);
+        }
+    }
+
+    fn settle_loan(&self, index: &Index, checkpoint: &Checkpoint) -> Result<()> {
+        let Some(loan) = checkpoint.subject.loan else { return Ok(()) };
+        let _in_use = self.share()?;
+        loan::settle(index, checkpoint.id, &checkpoint.subject.scope, loan)
+    }
+
+    /// Ends a call, once its row is as it will stay.
+    pub(crate) fn release(&self, index: &Index, id: Id, running: File) {
+        journal::note_checkpoint(index, id);
+        drop(running);
+        // Retention removes a marker that stays.
+        let _ = fs::remove_file(locks::running_marker(&self.dir, id));
+    }
+}
+
+/// One go at a capture.
+struct Attempt<'a> {
+    vault: &'a Vault,
+    index: &'a Index,
+    subject: &'a Subject,
+    mode: Mode,
+    continued: Option<Id>,
+    progress: Progress<'a>,
+    began: Instant,
+}
+
+impl Attempt<'_> {
+    /// While `may_make_room`, files that find none are left to ask again.
+    fn run<T>(
+        &self,
+        record: impl FnOnce(&Connection, &Captured) -> Result<T>,
+        may_make_room: bool,
+    ) -> Result<(Captured, T)> {
+        let Self { vault, index, subject, mode, .. } = *self;
+        let limits = &vault.settings;
+        let _in_use = vault.share()?;
+        let store = index.store_for(&subject.workspace, limits)?;
         let workspace = index::path_blob(&subject.workspace);
         let store_dir = index::path_blob(&store.0);
+        let is_workspace = subject.origin == Origin::Workspace;
         let query = "SELECT snapshot FROM caches WHERE workspace = ? AND store = ?";
-        let latest = index.rows(query, (&workspace, &store_dir), |row| row.get(0))?.pop();
-        // If this is left behind, so are objects that the index has not counted.
+        let cache = match self.continued {
+            Some(id) => Some(index.snapshots(id)?.0),
+            None if is_workspace => index.rows(query, (&workspace, &store_dir), |row| row.get("snapshot"))?.pop(),
+            None => None,
+        };
+        // If this is left behind, so is content that the index has not counted.
         let unfinished = store.stage().and_then(|marker| File::create(&marker).map(|_| marker)).at(&store.0)?;
 
-        let giving_back = subject.origin.gives_back();
-        let keeper = Keeper {
-            quota_room: if giving_back { u64::MAX } else { limits.quota.saturating_sub(used_bytes(index)?) },
-            disk_room: fs4::available_space(&store.0).map_or(u64::MAX, |free| free.saturating_sub(limits.min_free)),
-            max_file: limits.max_file,
-            rewrite: mode == Mode::Safety,
-            added: 0.into(),
-            store,
-        };
         let capture = Capture {
             index,
             scope: &subject.scope,
             mode,
             limits,
-            replaceable: Replaceable::new(&self.settings.overrides, &subject.workspace, &subject.user_dirs),
+            replaceable: Replaceable::new(&limits.overrides, &subject.workspace, &subject.user_dirs),
             workspace: &subject.workspace,
-            vault_dir: &self.dir,
-            keeps_named: subject.origin != Origin::Workspace,
-            keeper,
-            began,
-            budget: (!giving_back).then_some(limits.budget),
-            progress,
+            keeps_named: !is_workspace,
+            gives_back: subject.origin.gives_back(),
+            may_make_room,
+            copier: Copier::new(index, limits, store, subject.loan)?,
+            backlog: &vault.backlog,
+            is_resident: vault.this.is_some(),
+            began: self.began,
+            progress: self.progress,
         };
-        let sealing = capture.run(cache.or(latest.filter(|_| subject.origin == Origin::Workspace)));
+        let copier = &capture.copier;
+        let elsewhere = (*copier.store() != index.default_store()).then(|| Writer::new(index, index.default_store()));
+        let captured = capture.run(cache, elsewhere.as_ref().unwrap_or(&copier.writer))?;
+        let has_grown = copier.writer.has_written();
+        copier.sync()?;
+        elsewhere.iter().try_for_each(Writer::sync)?;
 
-        let mut sql = index.sql();
-        let transaction = index::write(&mut sql)?;
-        let captured = sealing.write(&transaction)?;
-        let added = capture.keeper.added.into_inner() as i64;
-        transaction.execute("UPDATE stores SET bytes = bytes + ? WHERE dir = ?", (added, &store_dir))?;
-        if subject.origin == Origin::Workspace {
-            let row = (workspace, store_dir, captured.top, index::now());
-            transaction.execute("INSERT OR REPLACE INTO caches VALUES (?, ?, ?, ?)", row)?;
-        }
-        let recorded = record(&transaction, &captured)?;
-        transaction.commit()?;
+        let work = |sql: &Connection| {
+            [&copier.writer, &copier.borrower]
+                .into_iter()
+                .chain(&elsewhere)
+                .try_for_each(|writer| writer.register(sql))?;
+            if let added @ 1.. = copier.added_outside_packs.load(Relaxed) as i64 {
+                sql.execute("UPDATE stores SET bytes = bytes + ? WHERE dir = ?", (added, &store_dir))?;
+            }
+            if is_workspace {
+                // The background may have got further meanwhile, and that is not to be undone.
+                let is_behind = mode == Mode::After && captured.left.small + captured.left.large > 0;
+                let upsert = "INSERT INTO caches (workspace, store, snapshot, used) VALUES (:workspace, :store, :top, :now)
+                    ON CONFLICT DO UPDATE SET store = :store, snapshot = :top, used = :now WHERE :always OR snapshot = :cache";
+                let row = named_params! {
+                    ":workspace": workspace,
+                    ":store": store_dir,
+                    ":top": captured.top,
+                    ":now": index::now(),
+                    ":always": !is_behind,
+                    ":cache": cache,
+                };
+                sql.prepare_cached(upsert)?.execute(row)?;
+            }
+            record(sql, &captured)
+        };
+        // Only a state before a call is a promise. The next of those makes the others durable too.
+        let is_promise = matches!(mode, Mode::Before | Mode::Safety);
+        let recorded = if is_promise { index.commit_durably(work) } else { index.commit(work) }?;
         drop(unfinished);
+        if has_grown {
+            space::keep_reserve(index.dir(), limits.quota);
+        }
         Ok((captured, recorded))
     }
-
-    pub(crate) fn release(&self, id: Id, running: File) {
-        drop(running);
-        // Retention removes a marker that stays.
-        let _ = fs::remove_file(self.running_marker(id));
-    }
 }
 
-/// The stores' content and the index.
-pub(crate) fn used_bytes(index: &Index) -> Result<u64> {
-    let query =
-        "SELECT (SELECT coalesce(sum(bytes), 0) FROM stores) + (page_count - freelist_count) * page_size AS used
-        FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-    Ok(index.sql().query_row(query, [], |row| index::get_count(row, "used"))?)
-}
-
-pub(crate) fn drop_links(index: &Index, keys: impl Iterator<Item = Key>) -> Result<()> {
+fn drop_links(index: &Index, keys: impl Iterator<Item = Key>) -> Result<()> {
     let stores = index.stores()?;
     for link in keys.flat_map(|key| stores.iter().map(move |store| store.link(key, WORKING_FILE))) {
         // Only one store has it, and retention removes one that stays.
@@ -279,9 +378,19 @@ fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, a
     let mut earlier = Snapshot::new(index, before);
     let mut later = Snapshot::new(index, after);
     let mut needless = Vec::new();
+    let mut held_alone = 0;
     for (path, key) in &checkpoint.links {
-        let file_id = |node: Option<Node>| node.map(|node| node.stat.file_id);
-        needless.extend((file_id(earlier.get(path)?) == file_id(later.get(path)?)).then_some(*key));
+        let Some(was) = earlier.get(path)? else { continue };
+        if later.get(path)?.is_some_and(|is| is.stat.file_id == was.stat.file_id) {
+            needless.push(*key);
+        } else {
+            held_alone += space::on_disk(was.stat.size) as i64;
+        }
+    }
+    if held_alone > 0 {
+        // Only the sum over the stores matters, until retention counts each again.
+        let update = "UPDATE stores SET spared = spared + ? WHERE rowid = (SELECT max(rowid) FROM stores)";
+        index.sql().execute(update, [held_alone])?;
     }
     drop_links(index, needless.into_iter())
 }

@@ -1,6 +1,7 @@
-//! A folder's listing as format 1 stores it.
+//! A folder's listing as it is stored. Format 2 only added to it, so a listing of format 1 keeps its id.
 
 use std::ffi::OsString;
+use std::num::NonZeroU64;
 
 use super::node::{Blob, Body, Digest, LinkKind, Listing, Node, Stat};
 use super::{Reason, sys};
@@ -10,13 +11,14 @@ pub fn encode(listing: &[(OsString, Node)]) -> Vec<u8> {
     out.number(listing.len() as u64);
     for (name, node) in listing {
         out.bytes(&sys::encode(name));
-        out.flags([node.git, node.regenerable, node.racy]);
+        out.flags([node.git, node.regenerable, node.racy, node.sparse, node.sample.is_some()]);
         out.number(node.stat.mode.into());
         out.number(node.stat.size);
         out.number(node.stat.file_id);
         out.number(node.copied_at.into());
         out.0.extend(node.stat.modified.to_le_bytes());
         out.0.extend(node.stat.changed.to_le_bytes());
+        out.0.extend(node.sample.iter().flat_map(|sample| sample.get().to_le_bytes()));
         out.body(&node.body);
     }
     out.0
@@ -29,7 +31,7 @@ pub fn decode(data: &[u8]) -> Option<Listing> {
     let mut listing = Vec::with_capacity(count.min(data.len()));
     for _ in 0..count {
         let name = sys::decode(input.bytes()?);
-        let [git, regenerable, racy] = input.flags()?;
+        let [git, regenerable, racy, sparse, is_sampled] = input.flags()?;
         let mode = input.number()? as u32;
         let size = input.number()?;
         let file_id = input.number()?;
@@ -37,7 +39,8 @@ pub fn decode(data: &[u8]) -> Option<Listing> {
         let modified = i64::from_le_bytes(input.array()?);
         let changed = i64::from_le_bytes(input.array()?);
         let stat = Stat { size, modified, changed, file_id, mode };
-        listing.push((name, Node { stat, body: input.body()?, git, regenerable, racy, copied_at }));
+        let sample = if is_sampled { NonZeroU64::new(u64::from_le_bytes(input.array()?)) } else { None };
+        listing.push((name, Node { stat, body: input.body()?, git, regenerable, racy, sparse, copied_at, sample }));
     }
     Some(listing)
 }
@@ -178,7 +181,8 @@ mod tests {
             Body::Linked(5, Reason::TooLarge),
             Body::Skipped(Reason::Damaged),
         ];
-        let node = |body| Node { git: true, racy: true, copied_at: 6, ..Node::new(stat, body) };
+        let node =
+            |body| Node { git: true, racy: true, copied_at: 6, sample: NonZeroU64::new(8), ..Node::new(stat, body) };
         bodies.into_iter().enumerate().map(|(index, body)| (format!("名{index}").into(), node(body))).collect()
     }
 

@@ -35,11 +35,23 @@ pub enum Error {
     /// The vault has no sound copy of this file.
     NotHeld(PathBuf),
     DamagedIndex,
+    /// The stores may hold what the index does not know.
+    LostIndex,
     Io {
         path: PathBuf,
         source: io::Error,
     },
-    Index(#[from] rusqlite::Error),
+    Index(#[source] rusqlite::Error),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        match error.sqlite_error_code() {
+            Some(DatabaseCorrupt | NotADatabase) => Self::DamagedIndex,
+            _ => Self::Index(error),
+        }
+    }
 }
 
 impl Error {
@@ -54,6 +66,7 @@ impl Error {
             Self::UnknownPath { id, path } => text!(vault::error_unknown_path, id = id, path = path),
             Self::NotHeld(path) => text!(vault::error_not_held, path = path),
             Self::DamagedIndex => text!(vault::error_damaged_index),
+            Self::LostIndex => text!(vault::error_lost_index),
             Self::Io { path, source } => text!(vault::error_io, path = path, cause = source),
             Self::Index(source) => text!(vault::error_index, cause = source.to_string()),
         }

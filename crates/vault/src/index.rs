@@ -1,153 +1,97 @@
-//! The SQLite index, and the locks that several processes share it by.
+//! One operation's connection to the SQLite index, and through it to the records of the packs.
 
-use std::fs::{self, File, TryLockError};
-use std::io::{self, Write};
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use jiff::Timestamp;
+use lru::LruCache;
 use parking_lot::{Mutex, MutexGuard};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Row};
+use rusqlite::{Connection, Row, Transaction};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::error::At;
-use super::node::{self, Digest, Listing};
-use super::{Error, Id, Result, Vault, codec, sys};
+use super::node::{Digest, Listing};
+use super::pack::{self, Form, Record};
+use super::{Error, Id, Result, codec, locks, sys};
 
-pub const FORMAT: u32 = 1;
 pub const INDEX_FILE: &str = "index.sqlite";
-const PATIENCE: Duration = Duration::from_secs(30);
-const POLL: Duration = Duration::from_millis(5);
+const OPEN_PACKS: NonZeroUsize = NonZeroUsize::new(16).expect("it is not zero");
 
-const SCHEMA: &str = "
-    PRAGMA page_size = 16384;
-    PRAGMA auto_vacuum = INCREMENTAL;
-    PRAGMA journal_mode = WAL;
-    BEGIN;
-    CREATE TABLE folders (id BLOB PRIMARY KEY, data BLOB NOT NULL);
-    CREATE TABLE checkpoints (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, workspace BLOB NOT NULL, began INTEGER NOT NULL, ended INTEGER,
-        session TEXT, family TEXT, turn INTEGER, undoes INTEGER, loss INTEGER NOT NULL DEFAULT 0,
-        entries INTEGER NOT NULL DEFAULT 0, files INTEGER NOT NULL, bytes INTEGER NOT NULL, before BLOB NOT NULL,
-        after BLOB, origin TEXT NOT NULL, call TEXT NOT NULL, uncovered TEXT NOT NULL, receipt TEXT
-    );
-    CREATE INDEX by_session ON checkpoints (session);
-    CREATE INDEX by_family ON checkpoints (family);
-    CREATE INDEX by_end ON checkpoints (ended);
-    CREATE INDEX by_undone ON checkpoints (undoes);
-    CREATE INDEX by_origin ON checkpoints (origin);
-    CREATE TABLE entries (
-        checkpoint INTEGER NOT NULL REFERENCES checkpoints ON DELETE CASCADE, id INTEGER NOT NULL, path BLOB NOT NULL,
-        change INTEGER NOT NULL, bytes INTEGER NOT NULL, flags INTEGER NOT NULL, uncovered INTEGER,
-        PRIMARY KEY (checkpoint, id)
-    ) WITHOUT ROWID;
-    CREATE INDEX by_path ON entries (path);
-    CREATE TABLE caches (workspace BLOB PRIMARY KEY, store BLOB NOT NULL, snapshot BLOB NOT NULL, used INTEGER NOT NULL);
-    CREATE TABLE stores (dir BLOB PRIMARY KEY, bytes INTEGER NOT NULL DEFAULT 0);
-    CREATE TABLE retention (ran INTEGER NOT NULL);
-    INSERT INTO retention VALUES (unixepoch() * 1000);
-    PRAGMA user_version = 1;
-    COMMIT;
-";
+/// Marks the packs that hold what one call has borrowed from outside its roots.
+pub type Loan = i64;
 
-/// Connects, after checking the format and creating whatever is missing.
-pub fn open(dir: &Path) -> Result<Connection> {
-    let marker = dir.join("format");
-    match fs::read_to_string(&marker).map(|text| text.trim().parse::<u32>()) {
-        Ok(Ok(format)) if format > FORMAT => return Err(Error::NewerFormat { path: dir.to_owned(), format }),
-        Ok(Ok(_)) => {}
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error).at(&marker),
-        _ => create(dir, &marker).at(dir)?,
-    }
-    if let Ok((connection, true)) = connect(dir) {
-        return Ok(connection);
-    }
-    let _alone = lock(&dir.join("setup.lock"), File::try_lock, PATIENCE)?;
-    let damaged = |error: &rusqlite::Error| {
-        matches!(error.sqlite_error_code(), Some(ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt))
-    };
-    let (connection, ready) = match connect(dir) {
-        Err(error) if damaged(&error) => {
-            fs::rename(dir.join(INDEX_FILE), dir.join("index.damaged")).at(dir)?;
-            connect(dir)?
-        }
-        other => other?,
-    };
-    if !ready {
-        connection.execute_batch(SCHEMA)?;
-    }
-    Ok(connection)
+/// Clones use the same connection.
+#[derive(Clone)]
+pub struct Index(Arc<Handles>);
+
+struct Handles {
+    dir: PathBuf,
+    connection: Mutex<Connection>,
+    packs: Mutex<LruCache<pack::Name, OpenPack>>,
 }
 
-fn create(dir: &Path, marker: &Path) -> io::Result<()> {
-    fs::create_dir_all(dir)?;
-    sys::make_private(dir)?;
-    writeln!(File::create(marker)?, "{FORMAT}")
+struct OpenPack {
+    file: File,
+    bytes: u64,
 }
 
-/// Also tells whether the tables exist.
-fn connect(dir: &Path) -> rusqlite::Result<(Connection, bool)> {
-    let connection = Connection::open(dir.join(INDEX_FILE))?;
-    connection.busy_timeout(PATIENCE)?;
-    connection.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON;")?;
-    // The log is outside the quota, so it is held to 2 MiB.
-    connection.execute_batch("PRAGMA wal_autocheckpoint = 128; PRAGMA journal_size_limit = 2097152;")?;
-    let ready = connection.pragma_query_value(None, "user_version", |row| row.get(0))?;
-    Ok((connection, ready))
+/// Where a record is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub digest: Digest,
+    pub pack: i64,
+    pub name: pack::Name,
+    /// `None` for the default store.
+    pub store: Option<Arc<Path>>,
+    pub loan: Option<Loan>,
+    pub offset: u64,
+    pub length: u64,
+    pub damaged: bool,
 }
 
-/// The lock lasts until the file is dropped or the process dies.
-pub fn lock(path: &Path, take: fn(&File) -> std::result::Result<(), TryLockError>, wait: Duration) -> Result<File> {
-    let file = File::options().read(true).write(true).create(true).truncate(false).open(path).at(path)?;
-    let deadline = Instant::now() + wait;
-    loop {
-        match take(&file) {
-            Ok(()) => return Ok(file),
-            Err(TryLockError::Error(error)) => return Err(error).at(path),
-            Err(TryLockError::WouldBlock) if Instant::now() >= deadline => return Err(Error::Busy),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(POLL),
-        }
+impl Place {
+    /// From a row of `places`.
+    pub fn read(row: &Row) -> rusqlite::Result<Self> {
+        Ok(Self {
+            digest: row.get("digest")?,
+            pack: row.get("pack")?,
+            name: row.get("name")?,
+            store: row.get_ref("store")?.as_blob_or_null()?.map(|dir| PathBuf::from(sys::decode(dir)).into()),
+            loan: row.get("loan")?,
+            offset: get_count(row, "offset")?,
+            length: get_count(row, "length")?,
+            damaged: row.get("damaged")?,
+        })
+    }
+
+    pub fn end(&self) -> u64 {
+        self.offset + self.length
     }
 }
-
-impl Vault {
-    pub(crate) fn index(&self) -> Result<Index> {
-        Ok(Index(Mutex::new(open(&self.dir)?)))
-    }
-
-    /// Keeps retention from removing anything.
-    pub(crate) fn share(&self) -> Result<File> {
-        lock(&self.dir.join("content.lock"), File::try_lock_shared, self.settings.budget)
-    }
-
-    /// Keeps everyone else from adding or reading content.
-    pub(crate) fn exclude_others(&self, wait: bool) -> Result<File> {
-        lock(&self.dir.join("content.lock"), File::try_lock, if wait { PATIENCE } else { Duration::ZERO })
-    }
-
-    /// A running call holds a lock on this file, which tells it from one whose process died.
-    pub(crate) fn running_marker(&self, id: Id) -> PathBuf {
-        self.dir.join("running").join(id.to_string())
-    }
-
-    pub(crate) fn mark_running(&self, id: Id) -> Result<File> {
-        // The folder is mostly empty, so a vault that was copied here may have come without it.
-        fs::create_dir_all(self.dir.join("running")).at(&self.dir)?;
-        lock(&self.running_marker(id), File::try_lock, Duration::from_secs(1))
-    }
-
-    pub(crate) fn is_running(&self, id: Id) -> bool {
-        File::open(self.running_marker(id)).is_ok_and(|file| file.try_lock_shared().is_err())
-    }
-}
-
-/// One operation's connection.
-pub struct Index(Mutex<Connection>);
 
 impl Index {
+    /// Creates an empty file if there is none. `setup` makes the tables.
+    pub fn connect(dir: &Path) -> Result<Self> {
+        let connection = Connection::open(dir.join(INDEX_FILE))?;
+        connection.busy_timeout(locks::PATIENCE)?;
+        connection.execute_batch(
+            "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON;
+            PRAGMA wal_autocheckpoint = 100; PRAGMA journal_size_limit = 524288;",
+        )?;
+        let packs = Mutex::new(LruCache::new(OPEN_PACKS));
+        Ok(Self(Arc::new(Handles { dir: dir.to_owned(), connection: Mutex::new(connection), packs })))
+    }
+
+    /// The vault's folder, which is also the default store.
+    pub fn dir(&self) -> &Path {
+        &self.0.dir
+    }
+
     pub fn sql(&self) -> MutexGuard<'_, Connection> {
-        self.0.lock()
+        self.0.connection.lock()
     }
 
     pub fn rows<T>(
@@ -159,36 +103,164 @@ impl Index {
         Ok(self.sql().prepare_cached(query)?.query_map(parameters, read)?.collect::<rusqlite::Result<_>>()?)
     }
 
-    pub fn listing(&self, id: &Digest) -> Result<Listing> {
-        let data = self.folder_data(id)?.filter(|data| node::digest(data) == *id);
-        data.and_then(|data| codec::decode(&data)).ok_or(Error::DamagedIndex)
+    /// A transaction that a power failure may undo.
+    pub fn commit<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        transact(&mut self.sql(), work)
     }
 
-    /// Unverified and empty on failure, which is enough for the stat cache.
-    pub fn cached_listing(&self, id: &Digest) -> Listing {
-        self.folder_data(id).ok().flatten().and_then(|data| codec::decode(&data)).unwrap_or_default()
+    /// A transaction that is on the disk when this returns, with all before it.
+    pub fn commit_durably<T>(&self, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+        let mut sql = self.sql();
+        sql.pragma_update(None, "synchronous", "FULL")?;
+        let result = transact(&mut sql, work);
+        sql.pragma_update(None, "synchronous", "NORMAL")?;
+        result
     }
 
-    fn folder_data(&self, id: &Digest) -> rusqlite::Result<Option<Vec<u8>>> {
-        self.sql().prepare_cached("SELECT data FROM folders WHERE id = ?")?.query_row([id], |row| row.get(0)).optional()
+    /// Whether SQLite finds its own structures intact.
+    pub fn is_sound(&self) -> Result<bool> {
+        match self.rows("PRAGMA quick_check", [], |row| row.get::<_, String>("quick_check")) {
+            Err(Error::DamagedIndex) => Ok(false),
+            findings => Ok(findings? == ["ok"]),
+        }
     }
 
     /// The snapshots before and after a call.
     pub fn snapshots(&self, id: Id) -> Result<(Digest, Option<Digest>)> {
         let query = "SELECT before, after FROM checkpoints WHERE id = ?";
-        self.rows(query, [id], |row| Ok((row.get(0)?, row.get(1)?)))?.pop().ok_or(Error::UnknownId(id))
+        self.rows(query, [id], |row| Ok((row.get("before")?, row.get("after")?)))?.pop().ok_or(Error::UnknownId(id))
+    }
+
+    pub fn listing(&self, id: &Digest) -> Result<Listing> {
+        let mut data = Vec::new();
+        match self.stream(id, &mut data) {
+            Err(source) if source.kind() != ErrorKind::InvalidData => {
+                Err(Error::Io { path: self.dir().join(pack::FOLDER), source })
+            }
+            read => read.ok().and_then(|()| codec::decode(&data)).ok_or(Error::DamagedIndex),
+        }
+    }
+
+    /// Empty on failure, which to the stat cache only means that all is new.
+    pub fn cached_listing(&self, id: &Digest) -> Listing {
+        self.listing(id).unwrap_or_default()
+    }
+
+    pub fn places(&self, digest: &Digest) -> io::Result<Vec<Place>> {
+        self.rows("SELECT * FROM places WHERE digest = ?", [digest], Place::read).map_err(io::Error::other)
+    }
+
+    pub fn store_of<'a>(&'a self, place: &'a Place) -> &'a Path {
+        place.store.as_deref().unwrap_or(self.dir())
+    }
+
+    /// Whether a record should be readable, as far as one can tell without reading it.
+    pub fn is_present(&self, place: &Place) -> bool {
+        !place.damaged && self.with_pack(place, |_| Ok(())).is_ok()
+    }
+
+    /// `InvalidData` if it is corrupt or cut off.
+    pub fn record_at(&self, place: &Place) -> io::Result<Record> {
+        let bytes = self.with_pack(place, |file| {
+            let mut bytes = vec![0; place.length as usize];
+            file.seek(SeekFrom::Start(place.offset))?;
+            file.read_exact(&mut bytes).map(|()| bytes)
+        });
+        match bytes {
+            Err(error) if !matches!(error.kind(), ErrorKind::UnexpectedEof | ErrorKind::NotFound) => Err(error),
+            bytes => {
+                let record = bytes.ok().and_then(|bytes| Record::decode(&bytes));
+                record.filter(|record| record.digest == place.digest).ok_or(ErrorKind::InvalidData.into())
+            }
+        }
+    }
+
+    /// From any pack that has it sound. `InvalidData` if none does.
+    pub fn load(&self, digest: &Digest) -> io::Result<Record> {
+        let mut failed: Vec<Place> = Vec::new();
+        loop {
+            // Retention may have moved it since the last look.
+            let places = self.places(digest)?;
+            let Some(place) = places.iter().find(|place| !failed.contains(place)) else {
+                places.iter().for_each(|place| self.distrust(place));
+                return Err(ErrorKind::InvalidData.into());
+            };
+            match self.record_at(place) {
+                Err(error) if error.kind() == ErrorKind::InvalidData => failed.push(place.clone()),
+                read => return read,
+            }
+        }
+    }
+
+    /// Has later checkpoints read every file again, and store this record afresh.
+    pub fn distrust(&self, place: &Place) {
+        // A drive that is unplugged has no damage.
+        if !place.damaged && fs::exists(self.store_of(place)).unwrap_or(false) {
+            let mark = "UPDATE records SET damaged = 1 WHERE digest = ? AND pack = ?";
+            // If this cannot be written, the next read finds the damage again.
+            let _ = self.commit(|sql| {
+                sql.execute(mark, (place.digest, place.pack))?;
+                Ok(sql.execute("DELETE FROM caches", [])?)
+            });
+        }
+    }
+
+    /// Writes the bytes that `digest` stands for, a piece at a time.
+    pub fn stream(&self, digest: &Digest, to: &mut dyn io::Write) -> io::Result<()> {
+        let record = self.load(digest)?;
+        if record.form != Form::Recipe {
+            return to.write_all(&record.into_bytes()?);
+        }
+        for list in pack::digests(&record.payload) {
+            for chunk in pack::digests(&self.load(list)?.into_bytes()?) {
+                to.write_all(&self.load(chunk)?.into_bytes()?)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Every record that `digest` is made of, its own included.
+    pub fn pieces(&self, digest: &Digest) -> io::Result<Vec<Digest>> {
+        let record = self.load(digest)?;
+        let mut pieces = vec![*digest];
+        if record.form == Form::Recipe {
+            for list in pack::digests(&record.payload) {
+                pieces.push(*list);
+                pieces.extend(pack::digests(&self.load(list)?.into_bytes()?));
+            }
+        }
+        Ok(pieces)
+    }
+
+    /// As [`Self::pieces`], for a file whose size tells whether there are any to look for.
+    pub fn pieces_of_file(&self, digest: &Digest, size: u64) -> io::Result<Vec<Digest>> {
+        if size > pack::MAX_PIECE_BYTES as u64 { self.pieces(digest) } else { Ok(vec![*digest]) }
+    }
+
+    /// Windows frees a removed pack only once it is closed.
+    pub fn close_packs(&self) {
+        self.0.packs.lock().clear();
+    }
+
+    fn with_pack<T>(&self, place: &Place, work: impl FnOnce(&mut File) -> io::Result<T>) -> io::Result<T> {
+        let mut packs = self.0.packs.lock();
+        let open = || File::open(pack::path(self.store_of(place), place.name)).map(|file| OpenPack { file, bytes: 0 });
+        let pack = packs.try_get_or_insert_mut(place.name, open)?;
+        if pack.bytes < place.end() {
+            pack.bytes = pack.file.metadata()?.len();
+        }
+        if pack.bytes < place.end() { Err(ErrorKind::UnexpectedEof.into()) } else { work(&mut pack.file) }
     }
 }
 
-pub fn add_listing(sql: &Connection, listing: &Listing) -> Result<Digest> {
-    let data = codec::encode(listing);
-    let id = node::digest(&data);
-    let insert = "INSERT INTO folders VALUES (?1, ?2) ON CONFLICT DO UPDATE SET data = ?2 WHERE data != ?2";
-    sql.prepare_cached(insert)?.execute((id, data))?;
-    Ok(id)
+fn transact<T>(sql: &mut Connection, work: impl FnOnce(&Connection) -> Result<T>) -> Result<T> {
+    let transaction = write(sql)?;
+    let result = work(&transaction)?;
+    transaction.commit()?;
+    Ok(result)
 }
 
-pub fn write(sql: &mut Connection) -> rusqlite::Result<rusqlite::Transaction<'_>> {
+pub fn write(sql: &mut Connection) -> rusqlite::Result<Transaction<'_>> {
     sql.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)
 }
 

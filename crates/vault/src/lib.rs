@@ -1,4 +1,4 @@
-//! Keeps what nothing else holds, and gives it back. `docs/vault.md` describes the stored format.
+//! Keeps what nothing else holds, and gives it back. `docs/format.md` describes what it stores.
 //!
 //! Every method of [`Vault`] does disk work, and is safe beside other threads and processes.
 //!
@@ -10,13 +10,16 @@
 //! | give back | [`Vault::plan_undo`] or [`Vault::plan_restore`], then [`Vault::apply`] |
 //! | ask who made a file | [`Vault::own_files`], [`Vault::appeared`] |
 //! | browse | [`Vault::list`], [`Vault::record`], [`Vault::entries`], [`Vault::earlier_bytes`], [`Vault::held`] |
-//! | maintain | [`Vault::retain_if_due`], [`Vault::gc`], [`Vault::forget`], [`Vault::usage`], [`Vault::health`] |
+//! | maintain | [`Vault::retain_if_due`], [`Vault::gc`], [`Vault::forget`], [`Vault::usage`], [`Vault::take_notices`] |
+//! | check and mend | [`Vault::health`], [`Vault::verify`], [`Vault::repair`] |
 
 #[macro_use]
 extern crate base;
 
 mod apply;
 mod authorship;
+mod background;
+mod backlog;
 mod browse;
 mod capture;
 mod checkpoint;
@@ -24,29 +27,36 @@ mod codec;
 mod database;
 mod error;
 mod forecast;
-mod forget;
 mod git_state;
-mod health;
 mod index;
+mod journal;
 mod keep;
+mod loan;
+mod locks;
 mod loss;
 mod node;
+mod pack;
 mod pins;
 mod plan;
 mod planner;
 mod receipt;
 mod record;
 mod repository;
-mod retention;
+mod rewrite;
 mod scope;
 mod settings;
+mod setup;
 mod snapshot;
+mod space;
 mod store;
 mod uncovered;
+mod upkeep;
 mod walk;
 
+use std::fs::File;
 use std::path::PathBuf;
 use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, Weak};
 
 pub use apply::Applied;
 pub use authorship::Appeared;
@@ -54,16 +64,13 @@ pub use browse::{EarlierBytes, EntryQuery, HeldFile, Query};
 pub use checkpoint::{Checkpoint, Request};
 pub use error::{Error, Result};
 pub use forecast::Forecast;
-pub use forget::{Forget, Forgotten};
-pub use health::Health;
-use parking_lot::Mutex;
 pub use plan::{Action, Obstacle, Plan, Selection, Skipped, Step};
 pub use record::{Call, Change, Entry, Origin, Receipt, Record};
-pub use retention::{Collected, Usage};
 pub use settings::Settings;
-pub use store::known_stores;
+pub use store::{CONTENT_FOLDERS, known_stores};
 use tree::sys;
 pub use uncovered::{Gap, Reason, Uncovered};
+pub use upkeep::{Audience, Collected, Depth, DroppedLoss, Findings, Forget, Forgotten, Health, Usage};
 
 /// Names a checkpoint, and the receipt that it ends in. Ids grow and are never used twice.
 pub type Id = u32;
@@ -82,16 +89,45 @@ pub struct Vault {
     /// The bytes in use when retention last ran here.
     retained: AtomicU64,
     /// SQLite folds its log into the database whenever the last connection closes, so one stays open.
-    _idle: Mutex<rusqlite::Connection>,
+    _idle: index::Index,
+    backlog: Arc<backlog::Backlog>,
+    /// For the background to hold on to, in a process that lives on between calls.
+    this: Option<Weak<Self>>,
 }
 
 impl Vault {
     /// Creates the vault if there is none. With `vault: false` it can be read and undone from, but takes no checkpoint.
     pub fn open(settings: &Settings) -> Result<Self> {
         let dir = settings.vault_dir();
-        let vault = Self { _idle: Mutex::new(index::open(&dir)?), settings: settings.clone(), dir, retained: 0.into() };
-        vault.follow_move()?;
-        vault.clear_leftovers()?;
-        Ok(vault)
+        let index = setup::open(&dir)?;
+        match upkeep::tidy_at_start(&index) {
+            // Repairing a vault takes opening it.
+            Ok(()) | Err(Error::DamagedIndex) => {}
+            Err(error) => return Err(error),
+        }
+        Ok(Self {
+            settings: settings.clone(),
+            dir,
+            retained: 0.into(),
+            _idle: index,
+            backlog: Arc::default(),
+            this: None,
+        })
+    }
+
+    fn index(&self) -> Result<index::Index> {
+        setup::open(&self.dir)
+    }
+
+    fn share(&self) -> Result<File> {
+        locks::use_content(&self.dir)
+    }
+
+    fn mark_running(&self, id: Id) -> Result<File> {
+        locks::mark_running(&self.dir, id)
+    }
+
+    fn is_running(&self, id: Id) -> bool {
+        locks::is_running(&self.dir, id)
     }
 }

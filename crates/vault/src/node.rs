@@ -1,6 +1,7 @@
 //! What a snapshot knows of one name in a folder.
 
 use std::ffi::OsString;
+use std::num::NonZeroU64;
 use std::path::PathBuf;
 
 use sha2::{Digest as _, Sha256};
@@ -53,6 +54,27 @@ pub enum Body {
     Literal(Vec<u8>),
 }
 
+/// What a store holds for a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    Bytes(Digest),
+    Link(Key),
+}
+
+impl Part {
+    /// How the index names it.
+    pub fn bytes(self) -> Vec<u8> {
+        match self {
+            Self::Bytes(digest) => digest.into(),
+            Self::Link(key) => key.to_be_bytes().into(),
+        }
+    }
+
+    pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        bytes.try_into().map(Self::Bytes).or_else(|_| bytes.try_into().map(Key::from_be_bytes).map(Self::Link)).ok()
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     pub stat: Stat,
@@ -62,13 +84,17 @@ pub struct Node {
     pub regenerable: bool,
     /// Read so soon after a write that another write could leave `stat` as it is.
     pub racy: bool,
-    /// For a large file, when a version of it was last copied, in seconds since 1970.
+    /// The file has holes.
+    pub sparse: bool,
+    /// For a large file that changes between calls, when it was last copied, in seconds since 1970.
     pub copied_at: u32,
+    /// For a provisional link, a hash of some of the file, which shows whether it has been written through.
+    pub sample: Option<NonZeroU64>,
 }
 
 impl Node {
     pub fn new(stat: Stat, body: Body) -> Self {
-        Self { stat, body, git: false, regenerable: false, racy: false, copied_at: 0 }
+        Self { stat, body, git: false, regenerable: false, racy: false, sparse: false, copied_at: 0, sample: None }
     }
 
     pub fn is_folder(&self) -> bool {
@@ -94,6 +120,15 @@ impl Node {
         match &self.body {
             Body::Stored(digest) | Body::InGit(digest, _) => Some(*digest),
             Body::Literal(bytes) => Some(digest(bytes)),
+            _ => None,
+        }
+    }
+
+    /// `None` if it needs nothing from a store.
+    pub fn part(&self) -> Option<Part> {
+        match self.body {
+            Body::Stored(digest) if self.stat.size > 0 => Some(Part::Bytes(digest)),
+            Body::InGit(_, Blob { pin: key, .. }) | Body::Pinned(key) | Body::Linked(key, _) => Some(Part::Link(key)),
             _ => None,
         }
     }

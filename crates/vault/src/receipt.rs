@@ -10,7 +10,7 @@ use super::loss::Survivors;
 use super::node::{Body, Node};
 use super::snapshot::{self, Difference, Snapshot};
 use super::store::Content;
-use super::{Change, Checkpoint, Entry, Id, Reason, Receipt, Result, Vault, codec, git_state, keep, pins};
+use super::{Change, Checkpoint, Entry, Id, Reason, Receipt, Result, Vault, codec, git_state, pins};
 
 const LOST_EXAMPLES: usize = 3;
 
@@ -51,8 +51,8 @@ impl Vault {
         receipt.lost_history =
             !giving_back && git_state::lost_history(&mut earlier, &content, &comparison.differences, &subject.doomed)?;
         (receipt.overlapped, receipt.overlapped_other_session) = self.overlaps(&index, id, &subject.workspace)?;
-        save(&index, &receipt, &entries, newly_held_alone(&comparison.differences))?;
-        self.release(id, checkpoint.running);
+        save(&index, &receipt, &entries)?;
+        self.release(&index, id, checkpoint.running);
         Ok(receipt)
     }
 
@@ -96,27 +96,19 @@ fn earlier_gap(content: &Content, path: &Path, node: &Node) -> Option<Reason> {
     if matches!(node.body, Body::Linked(..)) { content.lacks(path, node) } else { node.skipped() }
 }
 
-/// The size of the hard-linked files that vanished. They count against the quota from now on.
-fn newly_held_alone(differences: &[Difference]) -> u64 {
-    let vanished = differences.iter().filter(|difference| difference.after.is_none()).map(Difference::node);
-    let linked = vanished.filter(|node| matches!(node.body, Body::Linked(..) | Body::Pinned(_)));
-    linked.map(|node| keep::on_disk(node.stat.size)).sum()
-}
-
-fn save(index: &Index, receipt: &Receipt, entries: &[Entry], added: u64) -> Result<()> {
+fn save(index: &Index, receipt: &Receipt, entries: &[Entry]) -> Result<()> {
     let mut sql = index.sql();
     let transaction = index::write(&mut sql)?;
     let row = (index::json(receipt), receipt.has_loss(), entries.len() as i64, receipt.id);
     transaction.execute("UPDATE checkpoints SET receipt = ?, loss = ?, entries = ? WHERE id = ?", row)?;
-    // Only the sum over the stores matters, until retention counts each again.
-    transaction
-        .execute("UPDATE stores SET bytes = bytes + ? WHERE rowid = (SELECT max(rowid) FROM stores)", [added as i64])?;
     for (id, entry) in (0_u32..).zip(entries) {
         let flags = codec::pack([entry.lost, entry.folder, entry.git, entry.regenerable, entry.moved]);
         let path = index::path_blob(&entry.path);
         let reason = entry.uncovered.map(|reason| reason as u8);
-        let row = (receipt.id, id, path, entry.change as u8, entry.bytes as i64, flags, reason);
-        transaction.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)")?.execute(row)?;
+        let is_only_copy = entry.lost || (entry.git && receipt.lost_history);
+        let worth = if is_only_copy { 2 } else { u8::from(!entry.regenerable && entry.change != Change::Appeared) };
+        let row = (receipt.id, id, path, entry.change as u8, entry.bytes as i64, flags, reason, worth);
+        transaction.prepare_cached("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, 0, ?, 0, 0)")?.execute(row)?;
     }
     Ok(transaction.commit()?)
 }

@@ -10,6 +10,11 @@ use base::{git, paths};
 use super::snapshot::names;
 use super::{Forecast, database, sys};
 
+/// What one call may borrow from outside its roots: in files that it names, and in folders that it names.
+const MENTIONED_FILE_BYTES: u64 = 512 << 20;
+const MENTIONED_FOLDER_BYTES: u64 = 64 << 20;
+const MENTIONED_FOLDER_ENTRIES: u64 = 2000;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reach {
     /// The path itself; of a folder, only the children that the scope names.
@@ -23,6 +28,8 @@ pub enum Reach {
 #[derive(Clone, Debug, Default)]
 pub struct Scope {
     pub reach: Reach,
+    /// It is outside the roots and only mentioned, so its copy goes once the call has left it unchanged.
+    pub borrowed: bool,
     pub children: BTreeMap<OsString, Scope>,
 }
 
@@ -44,6 +51,8 @@ impl Scope {
                 scope.add_target(path);
             }
         }
+        let is_wanted = |path: &PathBuf| !is_too_wide(path, workspace, home) && !replaceable.within_tree(path);
+        scope.add_mentioned(forecast.mentioned.iter().map(|path| resolve(path)).filter(is_wanted), replaceable);
         scope
     }
 
@@ -60,7 +69,7 @@ impl Scope {
     }
 
     pub fn add(&mut self, path: &Path, reach: Reach) {
-        let node = names(path).fold(self, |node, name| node.children.entry(name).or_default());
+        let node = self.node_at(path);
         node.reach = node.reach.max(reach);
     }
 
@@ -72,6 +81,54 @@ impl Scope {
     /// Whether `path` itself is a foreseen target.
     pub fn names(&self, path: &Path) -> bool {
         self.along(path).nth(names(path).count() - 1).is_some_and(|node| node.reach == Reach::Foreseen)
+    }
+
+    pub fn borrows(&self, path: &Path) -> bool {
+        self.along(path).any(|node| node.borrowed)
+    }
+
+    /// Whether `path`, or anything below it, is borrowed.
+    pub fn leads_to_borrowed(&self, path: &Path) -> bool {
+        self.along(path).nth(names(path).count() - 1).is_some_and(Self::has_borrowed)
+    }
+
+    pub fn has_borrowed(&self) -> bool {
+        self.borrowed || self.children.values().any(Self::has_borrowed)
+    }
+
+    /// Files come before folders, and the smallest first, for as long as the budget lasts.
+    fn add_mentioned(&mut self, paths: impl Iterator<Item = PathBuf>, replaceable: &Replaceable) {
+        let mut found: Vec<_> = paths.filter_map(|path| Some((sys::look(&path).ok()?, path))).collect();
+        found.sort_by_key(|(found, _)| (found.kind == sys::Kind::Folder, found.stat.size));
+        let mut file_bytes = MENTIONED_FILE_BYTES;
+        let mut folders = FolderBudget { entries: MENTIONED_FOLDER_ENTRIES, bytes: MENTIONED_FOLDER_BYTES };
+        for (found, path) in found {
+            let is_in_root = self.along(&path).any(|node| node.reach != Reach::Itself);
+            let fits = match found.kind {
+                sys::Kind::File if is_in_root => true,
+                sys::Kind::File => file_bytes.checked_sub(found.stat.size).map(|left| file_bytes = left).is_some(),
+                sys::Kind::Folder => !is_in_root && folders.spend_on(&path, replaceable).is_some(),
+                _ => false,
+            };
+            if !fits {
+                continue;
+            }
+            let sidecars = database::sidecars(&path).filter(|sidecar| sys::look(sidecar).is_ok());
+            for member in sidecars.chain([path.clone()]) {
+                let node = self.node_at(&member);
+                node.reach = Reach::Foreseen;
+                // A root or a target that is inside it is not to go with the loan.
+                node.borrowed |= !is_in_root && node.children.values().all(Self::is_only_borrowed);
+            }
+        }
+    }
+
+    fn is_only_borrowed(&self) -> bool {
+        self.borrowed || (self.reach == Reach::Itself && self.children.values().all(Self::is_only_borrowed))
+    }
+
+    fn node_at(&mut self, path: &Path) -> &mut Self {
+        names(path).fold(self, |node, name| node.children.entry(name).or_default())
     }
 
     fn along(&self, path: &Path) -> impl Iterator<Item = &Self> {
@@ -96,6 +153,25 @@ impl Scope {
         for sidecar in database::sidecars(&path).filter(|sidecar| sys::look(sidecar).is_ok()) {
             self.add(&sidecar, Reach::Foreseen);
         }
+    }
+}
+
+struct FolderBudget {
+    entries: u64,
+    bytes: u64,
+}
+
+impl FolderBudget {
+    /// `None`, with nothing spent, if the folder does not fit.
+    fn spend_on(&mut self, folder: &Path, replaceable: &Replaceable) -> Option<()> {
+        let mut left = Self { ..*self };
+        let is_copied = |entry: &walkdir::DirEntry| !entry.file_type().is_dir() || !replaceable.is_tree(entry.path());
+        for entry in walkdir::WalkDir::new(folder).into_iter().filter_entry(is_copied).flatten() {
+            left.entries = left.entries.checked_sub(1)?;
+            left.bytes = left.bytes.checked_sub(entry.metadata().map_or(0, |metadata| metadata.len()))?;
+        }
+        *self = left;
+        Some(())
     }
 }
 

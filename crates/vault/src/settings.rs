@@ -43,7 +43,7 @@ impl Settings {
             max_age: DAY * fields.int("vaultKeepDays", 7, 1..=3650) as u32,
             max_loss_age: DAY * fields.int("vaultKeepLossDays", 30, 1..=3650) as u32,
             min_free: fields.int("vaultMinFreeMb", 1024, 0..=MAX_MEGABYTES) * MEGABYTE,
-            max_file: fields.int("vaultMaxFileMb", 256, 1..=MAX_MEGABYTES) * MEGABYTE,
+            max_file: fields.int("vaultMaxFileMb", 1024, 1..=MAX_MEGABYTES) * MEGABYTE,
             exclude: read_globs(fields, "vaultExclude"),
             budget: Duration::from_millis(fields.int("vaultBudgetMs", 10_000, 100..=3_600_000)),
         }

@@ -38,6 +38,8 @@ pub enum Reason {
     Remote = 15,
     /// The vault's copy is missing or corrupt, or could not be written.
     Damaged = 16,
+    /// Retention gave the copy up, to stay within the quota.
+    Dropped = 17,
 }
 
 impl Reason {
@@ -46,7 +48,7 @@ impl Reason {
         #[rustfmt::skip]
         let all = [
             Regenerable, Excluded, TooLarge, OutOfTime, Quota, DiskFull, Unreadable, Changing, Throttled, Special,
-            Placeholder, TooMany, Forgotten, LinkedOnly, Outside, Remote, Damaged,
+            Placeholder, TooMany, Forgotten, LinkedOnly, Outside, Remote, Damaged, Dropped,
         ];
         all.into_iter().find(|reason| *reason as u64 == code)
     }
@@ -69,6 +71,7 @@ impl Reason {
             Self::LinkedOnly => text!(vault::reason_linked_only),
             Self::Outside => text!(vault::reason_outside),
             Self::Remote => text!(vault::reason_remote),
+            Self::Dropped => text!(vault::reason_dropped),
             Self::Damaged => text!(vault::reason_damaged),
         }
     }

@@ -12,13 +12,15 @@ use base::git::Standing;
 use base::paths::verbatim;
 use rayon::prelude::*;
 
+use super::Reason;
 use super::capture::{Capture, Mode};
 use super::node::{self, Body, Digest, Listing, Node, Stat};
 use super::scope::{Reach, Scope};
 use super::store::STORE_PREFIX;
 use super::sys::{self, Found, Kind};
-use super::{Reason, apply, keep};
 
+/// Begins the name of a file that an undo is writing. A second try writes over the one that a kill left.
+pub const PARTIAL_PREFIX: &str = ".dsh-safekeep-partial-";
 const MAX_DEPTH: usize = 200;
 const MAX_ENTRIES: u64 = 1_000_000;
 /// The share of the time budget after which only foreseen folders are entered.
@@ -198,7 +200,6 @@ impl<'a> Walk<'a> {
                 let current = cached.filter(|cached| self.still_holds(cached, dir, name, &stat, context));
                 current.cloned().unwrap_or_else(|| Node {
                     regenerable: !context.git && self.may_be_regenerable(dir, name),
-                    copied_at: cached.map_or(0, |cached| keep::churning_since(cached, &stat)),
                     ..new(PENDING)
                 })
             }
@@ -212,9 +213,8 @@ impl<'a> Walk<'a> {
             Body::Pinned(_) => cached.stat.same_version(stat) && !self.capture.scope.names(&dir.join(name)),
             _ if cached.stat != *stat || cached.racy || cached.git != context.git => false,
             _ if cached.regenerable && context.ignore_rules_changed => false,
-            // An antivirus may have taken the copy, which matters most for what is about to be destroyed.
-            Body::Stored(digest) if stat.size > 0 && self.capture.scope.foresees(&dir.join(name)) => {
-                sys::look(&self.capture.keeper.store.object(&digest)).is_ok()
+            Body::Stored(_) | Body::InGit(..) if self.capture.scope.foresees(&dir.join(name)) => {
+                self.capture.copy_is_current(&dir.join(name), cached)
             }
             Body::Stored(_) | Body::InGit(..) => true,
             Body::Skipped(Reason::Regenerable) => self.capture.replaceable.is_proven(&dir.join(name)),
@@ -246,6 +246,6 @@ fn named_children(dir: &Path, scope: Option<&Scope>) -> Vec<(OsString, Found)> {
 /// Locks, sockets and half-written files, which must never come back.
 fn is_transient(name: &OsStr, found: &Found, git: bool) -> bool {
     let name = name.as_encoded_bytes();
-    name.starts_with(apply::PARTIAL_PREFIX.as_bytes())
+    name.starts_with(PARTIAL_PREFIX.as_bytes())
         || (git && (name.ends_with(b".lock") || name == b"gc.pid" || found.kind == Kind::Special))
 }

@@ -110,6 +110,12 @@ impl ToolCall {
         off_thread(move || keeper.begin()).await
     }
 
+    /// After `begin`: what its checkpoint leaves unprotected, the first time that a session meets it.
+    #[napi(catch_unwind)]
+    pub fn unprotected(&self) -> Option<String> {
+        self.keeper.unprotected().map(|text| text.to_string())
+    }
+
     /// Drops the checkpoint of a call that never ran.
     #[napi]
     pub async fn abandon(&self) -> napi::Result<()> {

@@ -2,13 +2,14 @@
 
 mod browse;
 mod give_back;
+mod verify;
 
 use std::path::PathBuf;
 
 use analysis::{Process, Shell};
 use bytesize::ByteSize;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use vault::{Call, Forget, Request, Vault};
+use vault::{Audience, Call, Forget, Request, Vault};
 
 use super::{Context, Outcome};
 
@@ -26,6 +27,8 @@ pub enum Command {
     Restore(give_back::Restore),
     #[command(about = text!(vault::cli_gc))]
     Gc,
+    #[command(about = text!(vault::cli_verify))]
+    Verify(verify::Verify),
     #[command(about = text!(vault::cli_forget))]
     Forget {
         #[arg(value_name = "PATH|ID", help = text!(vault::cli_forget_what))]
@@ -46,15 +49,23 @@ pub struct CheckpointArguments {
 impl Command {
     pub fn run(self, context: &Context) -> Outcome {
         let vault = Vault::open(&context.settings.vault)?;
-        match self {
+        let outcome = match self {
             Self::Checkpoint(arguments) => arguments.run(&vault, context),
             Self::List(arguments) => arguments.run(&vault, context),
             Self::Show(arguments) => arguments.run(&vault, context),
             Self::Undo(arguments) => arguments.run(&vault, context),
             Self::Restore(arguments) => arguments.run(&vault, context),
             Self::Gc => gc(&vault, context),
+            Self::Verify(arguments) => return arguments.run(&vault, context),
             Self::Forget { what } => forget(&what, &vault, context),
+        };
+        // A vault that cannot give its notices has failed the command too.
+        let said = outcome.as_ref().err().map(ToString::to_string);
+        let notices = vault.take_notices(Audience::CommandLine).unwrap_or_default();
+        for notice in notices.iter().map(ToString::to_string).filter(|notice| Some(notice) != said.as_ref()) {
+            eprintln!("dsh-safekeep: {notice}");
         }
+        outcome
     }
 }
 

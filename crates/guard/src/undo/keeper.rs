@@ -68,6 +68,12 @@ impl Keeper {
         }
     }
 
+    /// What the checkpoint leaves unprotected, if that is news to the session. It never waits.
+    pub fn unprotected(&self) -> Option<Text> {
+        let State::Held(_, checkpoint) = &*self.state.try_lock()? else { return None };
+        super::notices::unprotected(&self.call.caller.root_session, &checkpoint.uncovered)
+    }
+
     /// Drops the checkpoint of a call that never ran.
     pub fn abandon(&self) -> vault::Result<()> {
         match std::mem::take(&mut *self.state.lock()) {

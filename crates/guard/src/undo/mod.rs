@@ -3,6 +3,7 @@
 mod commands;
 mod cover;
 mod keeper;
+mod notices;
 mod tool;
 mod wording;
 
@@ -13,6 +14,7 @@ use base::messages::Text;
 pub use commands::{checkpoints_command, undo_command};
 pub use cover::Cover;
 pub use keeper::Keeper;
+pub use notices::on_prompt;
 use parking_lot::Mutex;
 pub use tool::undo_tool;
 use vault::Vault;
@@ -31,7 +33,7 @@ pub fn shared_vault(settings: &Arc<Settings>) -> vault::Result<Arc<Vault>> {
     match &*open {
         // The user may have deleted its folder.
         Some((known, vault)) if Arc::ptr_eq(known, settings) && exists(settings) => Ok(vault.clone()),
-        _ => Ok(open.insert((settings.clone(), Arc::new(Vault::open(&settings.vault)?))).1.clone()),
+        _ => Ok(open.insert((settings.clone(), Vault::open_resident(&settings.vault)?)).1.clone()),
     }
 }
 

@@ -51,68 +51,21 @@ fn a_huge_file_survives_a_deletion_but_its_overwrite_is_named() {
 }
 
 #[test]
-fn a_large_file_that_keeps_changing_is_copied_again_only_as_a_target() {
-    let f = Fixture::new(&[]);
-    let grow = |megabytes: u64| fs::File::create(f.path("growing")).unwrap().set_len(megabytes << 20).unwrap();
-    grow(33);
-    assert!(f.checkpoint().uncovered.is_empty());
-    grow(34);
-    assert_eq!((f.checkpoint().uncovered.gaps, f.objects().len()), (vec![f.gap("growing", Reason::LinkedOnly)], 1));
-    assert!(f.begin(session("a"), &f.removal("growing")).uncovered.is_empty());
-}
-
-/// Incident: every turn waited 90 seconds for a capture.
-#[test]
-fn a_checkpoint_out_of_time_names_what_it_skipped() {
-    let mut f = Fixture::new(&["dir/a"]);
-    f.settings.budget = std::time::Duration::ZERO;
-    f.vault = Vault::open(&f.settings).unwrap();
-    let checkpoint = f.checkpoint();
-    assert_eq!(checkpoint.uncovered.gaps, [f.gap(".", Reason::OutOfTime)]);
-    assert_eq!(f.vault.coverage(&checkpoint, &f.removal("dir")).unwrap().gaps, [f.gap("dir/a", Reason::OutOfTime)]);
-}
-
-#[test]
-fn a_corrupt_object_is_never_written_and_is_stored_afresh() {
-    let f = Fixture::new(&["a"]);
-    f.write("twin", "a");
-    let id = f.call(|| f.remove("a")).id;
-    fs::write(&f.objects()[0], "b").unwrap();
-    assert_eq!(f.vault.health().unwrap().problems.len(), 1);
-    let before = f.tree();
-    assert_eq!(f.try_undo(id, Selection::default()).skipped, [f.skipped("a", Obstacle::Uncovered(Reason::Damaged))]);
-    assert_eq!(f.tree(), before);
-    f.checkpoint();
-    f.undo(id);
-    assert_eq!(f.read("a"), "a");
-}
-
-#[test]
 fn a_vault_of_a_newer_format_is_refused_and_left_untouched() {
     let f = Fixture::new(&["../newer/vault/index.sqlite"]);
-    f.write("../newer/vault/format", "2\r\n");
+    f.write("../newer/vault/format", "3\r\n");
     let mut settings = f.settings.clone();
     let before = tree(&f.path("../newer"));
     settings.data_dir = f.path("../newer");
-    assert!(matches!(Vault::open(&settings), Err(Error::NewerFormat { format: 2, .. })));
+    assert!(matches!(Vault::open(&settings), Err(Error::NewerFormat { format: 3, .. })));
     assert_eq!(tree(&f.path("../newer")), before);
-}
-
-#[test]
-fn a_damaged_index_is_set_aside() {
-    let mut f = Fixture::new(&["a"]);
-    f.write("../other/vault/index.sqlite", noise(1, 9000));
-    f.settings.data_dir = f.path("../other");
-    f.vault = Vault::open(&f.settings).unwrap();
-    f.undo(f.call(|| f.remove("a")).id);
-    assert!(f.vault.health().unwrap().problems[0].en.contains("index.damaged"));
 }
 
 #[test]
 #[cfg(unix)]
 fn a_vault_or_a_store_that_is_deleted_while_open_is_made_again() {
     let f = Fixture::new(&["a"]);
-    for dir in [f.vault_dir().join("objects"), f.vault_dir()] {
+    for dir in [f.vault_dir().join("packs"), f.vault_dir()] {
         crate::fixture::let_files_settle();
         f.checkpoint();
         fs::remove_dir_all(dir).unwrap();

@@ -14,6 +14,24 @@ use vault::*;
 /// Each path of a tree with its permissions, and its bytes or link target.
 pub type Tree = BTreeMap<PathBuf, String>;
 
+pub const PIECE_RECORD: u8 = 0;
+pub const FILE_RECORD: u8 = 1;
+pub const LISTING_RECORD: u8 = 2;
+
+pub struct Packed {
+    pack: PathBuf,
+    /// Of its payload.
+    offset: usize,
+    kind: u8,
+    pub content: Vec<u8>,
+}
+
+impl Packed {
+    fn contains(&self, wanted: &[u8]) -> bool {
+        gix::bstr::ByteSlice::contains_str(&self.content[..], wanted)
+    }
+}
+
 pub struct Fixture {
     pub vault: Vault,
     pub settings: Settings,
@@ -130,9 +148,73 @@ impl Fixture {
         tree(&self.workspace)
     }
 
-    /// The vault's copies of content.
-    pub fn objects(&self) -> Vec<PathBuf> {
-        self.stored("objects")
+    /// The records of files in the default store.
+    pub fn objects(&self) -> Vec<Packed> {
+        self.packed().into_iter().filter(|record| record.kind == FILE_RECORD).collect()
+    }
+
+    /// Read as docs/format.md describes packs.
+    pub fn packed(&self) -> Vec<Packed> {
+        let mut records = Vec::new();
+        for pack in self.stored("packs") {
+            let bytes = fs::read(&pack).unwrap();
+            let mut offset = 0;
+            while let Some(header) = bytes.get(offset..offset + 40) {
+                let length = u32::from_le_bytes(header[4..8].try_into().unwrap()) as usize;
+                let payload = &bytes[offset + 40..][..length];
+                let content =
+                    if header[3] == 1 { zstd::decode_all(payload).unwrap_or_default() } else { payload.to_vec() };
+                records.push(Packed { pack: pack.clone(), offset: offset + 40, kind: header[2], content });
+                offset += 40 + length + 4;
+            }
+        }
+        records
+    }
+
+    /// Whether any record has these bytes in it, in use or not.
+    pub fn has_bytes(&self, wanted: impl AsRef<[u8]>) -> bool {
+        self.packed().iter().any(|record| record.contains(wanted.as_ref()))
+    }
+
+    /// Flips a bit in each record of that kind that has these bytes in it.
+    #[track_caller]
+    pub fn damage(&self, kind: u8, wanted: impl AsRef<[u8]>) {
+        let mut records = self.packed();
+        records.retain(|record| record.kind == kind && record.contains(wanted.as_ref()));
+        assert!(!records.is_empty());
+        for record in records {
+            let mut bytes = fs::read(&record.pack).unwrap();
+            bytes[record.offset] ^= 1;
+            fs::write(&record.pack, bytes).unwrap();
+        }
+    }
+
+    /// The size of the vault's files, without those that have another name too.
+    pub fn disk_use(&self) -> u64 {
+        let metadata = self.stored("").into_iter().filter_map(|file| fs::metadata(file).ok());
+        #[cfg(unix)]
+        let metadata = metadata.filter(|metadata| std::os::unix::fs::MetadataExt::nlink(metadata) == 1);
+        metadata.map(|metadata| metadata.len()).sum()
+    }
+
+    pub fn pass_hours(&self, hours: i64) {
+        let millis = hours * 3_600_000;
+        self.sql(&format!(
+            "UPDATE checkpoints SET began = began - {millis}, ended = ended - {millis}, recovered = recovered - {millis};
+             UPDATE caches SET used = used - {millis}; UPDATE retention SET ran = ran - {millis}"
+        ).replace("- -", "+ "));
+    }
+
+    /// Closes the vault, lets `work` at its files, and opens it again.
+    pub fn while_closed(&mut self, work: impl FnOnce(&Path)) {
+        let elsewhere = Settings { data_dir: self.home.join(".elsewhere"), ..self.settings.clone() };
+        self.vault = Vault::open(&elsewhere).unwrap();
+        work(&self.vault_dir());
+        self.vault = Vault::open(&self.settings).unwrap();
+    }
+
+    pub fn bytes(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap_or_default()
     }
 
     pub fn stored(&self, area: &str) -> Vec<PathBuf> {

@@ -35,7 +35,7 @@ fn state(f: &Fixture) -> [String; 4] {
 }
 
 fn is_copied(f: &Fixture, content: &str) -> bool {
-    f.objects().iter().any(|object| fs::read(object).unwrap() == content.as_bytes())
+    f.objects().iter().any(|object| object.content == content.as_bytes())
 }
 
 /// Everything is deleted, the repository too, and all comes back byte for byte.

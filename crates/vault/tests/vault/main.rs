@@ -1,13 +1,18 @@
 //! The vault, on throwaway trees. The tests in `git` need the `git` program.
 
 mod authorship;
+mod damage;
 mod databases;
 mod faults;
 mod fixture;
 mod git;
 mod kills;
+mod model;
+#[cfg(target_os = "linux")]
+mod power;
 mod property;
 mod receipts;
 mod restore;
 mod retention;
+mod store;
 mod undo;

@@ -7,14 +7,6 @@ use vault::*;
 
 use crate::fixture::{Fixture, noise};
 
-fn pass_hours(f: &Fixture, hours: u64) {
-    let millis = hours * 3_600_000;
-    f.sql(&format!(
-        "UPDATE checkpoints SET began = began - {millis}, ended = ended - {millis};
-         UPDATE caches SET used = used - {millis}; UPDATE retention SET ran = ran - {millis}"
-    ));
-}
-
 fn ids(f: &Fixture) -> Vec<Id> {
     f.vault.list(&Query::default()).unwrap().iter().map(|record| record.id).collect()
 }
@@ -25,12 +17,12 @@ fn receipts_with_a_loss_are_kept_longest() {
     let loss = f.call(|| f.remove("lost")).id;
     f.call(|| f.write("edited", "edited again"));
     assert_eq!(f.vault.retain_if_due().unwrap(), None);
-    pass_hours(&f, 8 * 24);
+    f.pass_hours(8 * 24);
     assert_eq!(f.vault.retain_if_due().unwrap().unwrap().removed_checkpoints, 1);
     assert_eq!((ids(&f), f.objects().len()), (vec![loss], 2));
-    pass_hours(&f, 23 * 24);
+    f.pass_hours(23 * 24);
     f.vault.gc().unwrap();
-    assert_eq!((ids(&f), f.objects()), (vec![], vec![]));
+    assert_eq!((ids(&f), f.stored("packs")), (vec![], vec![]));
 }
 
 #[test]
@@ -39,10 +31,10 @@ fn a_full_vault_drops_old_edits_by_itself_and_keeps_the_loss() {
     let loss = f.call(|| f.remove("lost")).id;
     for round in 0..20 {
         assert!(f.call(|| f.write("data", noise(round, 600 << 10))).uncovered.is_empty());
-        pass_hours(&f, 2);
-        assert!(f.vault.usage().unwrap().bytes < 8 << 20);
+        f.pass_hours(2);
+        assert!(f.disk_use() < 8 << 20);
     }
-    assert!(ids(&f).len() < 15);
+    assert!(!f.has_bytes(noise(0, 64)) && f.has_bytes(noise(18, 64)));
     f.undo(loss);
 }
 
@@ -53,44 +45,103 @@ fn lose(f: &Fixture, seed: u64, bytes: usize) -> Receipt {
     f.vault.finish(checkpoint).unwrap()
 }
 
+/// Whether undoing that call gives `data` these bytes.
+fn comes_back(f: &Fixture, id: Id, bytes: &[u8]) -> bool {
+    let plan = f.vault.plan_undo(id, &Selection { force: true, ..Selection::default() });
+    plan.is_ok_and(|plan| f.apply(plan).skipped.is_empty()) && f.bytes("data") == bytes
+}
+
 #[test]
-fn a_burst_of_losses_stays_within_the_quota_and_the_newest_are_kept() {
+fn a_burst_of_losses_stays_within_the_quota_and_the_oldest_go_with_a_notice() {
     let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 8 }));
-    let losses: Vec<Id> = (0..40).map(|round| lose(&f, round, 400 << 10).id).collect();
-    assert!(f.vault.usage().unwrap().bytes < 8 << 20);
-    assert!(losses[30..].iter().all(|id| ids(&f).contains(id)));
-    f.undo(losses[39]);
-    assert_eq!(fs::read(f.path("data")).unwrap(), noise(39, 400 << 10));
+    let losses: Vec<Id> = (0..30).map(|round| lose(&f, round, 400 << 10).id).collect();
+    assert!(f.disk_use() < 8 << 20);
+    let notices = f.vault.take_notices(Audience::Chat).unwrap();
+    assert!(notices[0].en.contains(&format!("data (#{})", losses[0])), "{}", notices[0].en);
+    assert_eq!(f.vault.take_notices(Audience::Chat).unwrap(), []);
+    assert_eq!(f.vault.take_notices(Audience::CommandLine).unwrap(), notices);
+    assert_eq!(
+        f.try_undo(losses[0], Selection::default()).skipped,
+        [f.skipped("data", Obstacle::Uncovered(Reason::Dropped))]
+    );
+    assert!(comes_back(&f, losses[20], &noise(20, 400 << 10)));
 }
 
 #[test]
-fn losses_larger_than_the_quota_stay_for_an_hour_beside_the_small_ones() {
+fn a_deleted_file_larger_than_the_quota_stays_for_an_hour_and_takes_no_room_from_others() {
     let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 2 }));
-    let losses = [(1, 1000), (2, 3 << 20), (3, 3 << 20)].map(|(seed, bytes)| lose(&f, seed, bytes).id);
-    f.vault.gc().unwrap();
-    assert!(losses.iter().all(|id| ids(&f).contains(id)));
-    pass_hours(&f, 2);
-    f.vault.gc().unwrap();
-    assert_eq!(ids(&f), [losses[0]]);
+    let losses = [(1, 3 << 20), (2, 1000), (3, 3 << 20)].map(|(seed, bytes)| lose(&f, seed, bytes).id);
+    assert_eq!(f.vault.gc().unwrap().dropped_losses, []);
+    assert!(f.vault.earlier_bytes(losses[0], 0, 1).is_ok());
+    f.pass_hours(2);
+    let dropped: Vec<Id> = f.vault.gc().unwrap().dropped_losses.iter().map(|loss| loss.id).collect();
+    assert_eq!(dropped, [losses[2], losses[0]]);
+    assert!(f.disk_use() < 2 << 20 && comes_back(&f, losses[1], &noise(2, 1000)));
 }
 
 #[test]
-fn a_workspace_that_fills_the_quota_leaves_room_for_recent_losses() {
-    let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 4 }));
-    (0..50).for_each(|number| f.write(&format!("big/{number}"), noise(100 + number, 100 << 10)));
-    let losses: Vec<Id> = (0..30).map(|round| lose(&f, round, 200 << 10).id).collect();
+fn a_loss_outlives_files_that_exist_and_those_become_declared_gaps() {
+    let f = Fixture::new(&[]);
+    (0..5).for_each(|number| f.write(&format!("big/{number}"), noise(100 + number, 1 << 20)));
+    let loss = lose(&f, 1, 1500 << 10).id;
+    let f = f.with(json!({ "vaultQuotaMb": 5 }));
+    f.pass_hours(2);
+    assert_eq!(f.vault.gc().unwrap().dropped_losses, []);
+    assert!(f.disk_use() < 5 << 20);
+    let checkpoint = f.checkpoint();
+    let gaps = &checkpoint.uncovered.gaps;
+    assert!((2..5).contains(&gaps.len()) && gaps.iter().all(|gap| gap.reason == Reason::Quota), "{gaps:?}");
+    assert_eq!(f.vault.coverage(&checkpoint, &f.removal("big")).unwrap().gaps, *gaps);
+    assert!(comes_back(&f, loss, &noise(1, 1500 << 10)));
+}
+
+#[test]
+#[ignore = "needs the worth that receipts are about to record"]
+fn the_persons_original_outlives_the_agents_reruns() {
+    let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 10 }));
+    f.write("data", noise(0, 1 << 20));
+    let reruns: Vec<Receipt> = (1..14).map(|seed| f.call(|| f.write("data", noise(seed, 1 << 20)))).collect();
+    f.pass_hours(2);
     f.vault.gc().unwrap();
-    assert!(f.vault.usage().unwrap().bytes < 11 << 19);
-    assert!(losses[27..].iter().all(|id| ids(&f).contains(id)));
+    assert!(reruns.iter().all(|receipt| receipt.uncovered.is_empty()) && f.disk_use() < 10 << 20);
+    assert!(comes_back(&f, reruns[0].id, &noise(0, 1 << 20)));
+}
+
+#[test]
+fn guessed_build_output_is_copied_last_and_given_up_first() {
+    let f = Fixture::new(&["package.json"]).with(json!({ "vaultQuotaMb": 8 }));
+    f.write("dist/bundle.js", noise(1, 3 << 20));
+    f.write("data", noise(2, 1 << 20));
+    let edit = f.call(|| f.write("data", [noise(2, 600 << 10), noise(3, 424 << 10)].concat())).id;
+    assert!(f.has_bytes(noise(1, 64)));
+    f.write("video", noise(4, 3 << 20));
+    assert!(f.checkpoint().uncovered.is_empty());
+    assert!(!f.has_bytes(noise(1, 64)) && comes_back(&f, edit, &noise(2, 1 << 20)));
+}
+
+#[test]
+fn a_new_small_file_always_finds_room_among_bulk_data() {
+    let f = Fixture::new(&["old notes"]).with(json!({ "vaultQuotaMb": 6 }));
+    (0..80).for_each(|number| f.write(&format!("bulk/{number}"), noise(100 + number, 100 << 10)));
+    f.call(|| {});
+    for chapter in 0..6 {
+        f.write(&format!("{chapter}.md"), noise(chapter, 400 << 10));
+        let checkpoint = f.checkpoint();
+        assert!(checkpoint.uncovered.gaps.iter().all(|gap| gap.path.starts_with(f.path("bulk"))), "{chapter}");
+        f.vault.finish(checkpoint).unwrap();
+        assert!(f.disk_use() < 6 << 20);
+    }
+    f.undo(f.call(|| (f.remove("0.md"), f.remove("5.md"), f.remove("old notes")).0).id);
 }
 
 /// Incident: snapshots filled the disk, half of it with abandoned temporary files.
 #[test]
 fn the_quota_is_hard_and_leftovers_are_swept_at_the_start() {
-    let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 2 }));
+    let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 3 }));
     (0..5).for_each(|number| f.write(&format!("data{number}"), noise(number, 700 << 10)));
     let gaps = f.checkpoint().uncovered.gaps;
-    assert_eq!((gaps.iter().filter(|gap| gap.reason == Reason::Quota).count(), f.objects().len()), (3, 2));
+    assert!((2..4).contains(&gaps.len()) && gaps.iter().all(|gap| gap.reason == Reason::Quota), "{gaps:?}");
+    assert!(f.disk_use() < 3 << 20);
 
     fs::write(f.vault_dir().join("tmp").join("abandoned"), "half a copy").unwrap();
     let reopened = Vault::open(&f.settings).unwrap();
@@ -98,11 +149,22 @@ fn the_quota_is_hard_and_leftovers_are_swept_at_the_start() {
 }
 
 #[test]
+fn what_a_call_destroyed_before_its_process_died_is_kept_as_a_loss() {
+    let f = Fixture::new(&["a"]);
+    let id = f.checkpoint().id;
+    f.remove("a");
+    f.pass_hours(20 * 24);
+    f.vault.gc().unwrap();
+    f.restore(id);
+    assert_eq!(f.read("a"), "a");
+}
+
+#[test]
 fn a_running_call_keeps_its_checkpoint_however_old() {
     let f = Fixture::new(&["a"]);
     let checkpoint = f.checkpoint();
     f.remove("a");
-    pass_hours(&f, 99 * 24);
+    f.pass_hours(99 * 24);
     f.vault.gc().unwrap();
     f.undo(f.vault.finish(checkpoint).unwrap().id);
     assert_eq!(f.read("a"), "a");
@@ -110,7 +172,7 @@ fn a_running_call_keeps_its_checkpoint_however_old() {
 
 #[test]
 fn a_link_counts_against_the_quota_once_the_vault_alone_holds_it() {
-    let f = Fixture::new(&[]).with(json!({ "vaultMaxFileMb": 1 }));
+    let f = Fixture::new(&[]).with(json!({ "vaultMaxFileMb": 1, "vaultQuotaMb": 4 }));
     f.write("huge", noise(1, 3 << 20));
     let megabytes = || f.vault.gc().and_then(|_| f.vault.usage()).unwrap().bytes >> 20;
     let checkpoint = f.checkpoint();
@@ -127,6 +189,7 @@ fn a_forgotten_path_is_in_no_file_of_the_vault() {
     f.call(|| f.write("keys/.env", "TOKEN=second"));
     let id = f.call(|| (f.remove("keys"), f.remove("other")).0).id;
     assert_eq!(f.vault.forget(&Forget::Path(f.path("keys/.env"))).unwrap().checkpoints, 2);
+    assert!(!f.has_bytes("TOKEN="));
     let holds_token = |file| fs::read(file).unwrap_or_default().windows(6).any(|bytes| bytes == b"TOKEN=");
     assert!(!f.stored("").into_iter().any(holds_token));
     let skipped = f.try_undo(id, Selection::default()).skipped;
