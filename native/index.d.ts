@@ -69,6 +69,8 @@ export declare class ToolCall {
   get inert(): boolean
   /** Takes the checkpoint, just before the tool runs. */
   begin(): Promise<void>
+  /** After `begin`: what its checkpoint leaves unprotected, the first time that a session meets it. */
+  unprotected(): string | null
   /** Drops the checkpoint of a call that never ran. */
   abandon(): Promise<void>
   /**
@@ -369,6 +371,9 @@ export declare function undoTool(caller: CallerInput, sandbox: SessionSandbox, a
 
 /** Every row calls this first, since any of them may be the only one enabled. */
 export declare function useDataDir(dataDir: string): void
+
+/** Starts copying the workspace ahead of its calls, if that is due, and gives what the user has yet to be told. */
+export declare function vaultOnPrompt(session: string, workspace: string): Promise<Array<Message>>
 
 /** The shim refuses an addon of another version than its own. */
 export declare const VERSION: string
