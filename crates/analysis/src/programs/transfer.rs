@@ -92,9 +92,7 @@ impl Transfer<'_> {
         if target.ends_with('/') && to.kind == Kind::Missing && from.kind == Kind::File {
             return Status::Failure;
         }
-        if self.program == "ln" || args.has("l link") {
-            world.note_hard_link(&to);
-        }
+
         if to.kind == Kind::Unknown && !world.screening() {
             world.may_write();
         }

@@ -189,7 +189,7 @@ impl World<'_> {
 
     /// `to` is the final name. A file replaces a file; a folder replaces only an empty one.
     pub fn rename(&mut self, from: &Place, to: &Place) -> Status {
-        self.writes_as_told();
+        self.begin_transfer(from);
         if !self.may_look() || from.exists() == Some(false) || to.kind == Kind::Unreachable {
             return if self.screening() { Status::Unknown } else { Status::Failure };
         }
@@ -217,7 +217,7 @@ impl World<'_> {
 
     /// `to` is the final name. Folders are merged, and links within them are copied as links.
     pub fn copy(&mut self, from: &Place, to: &Place) -> Status {
-        self.writes_as_told();
+        self.begin_transfer(from);
         if !self.may_look() || from.exists() == Some(false) || to.kind == Kind::Unreachable || from.path == to.path {
             return if self.screening() { Status::Unknown } else { Status::Failure };
         }
@@ -238,6 +238,14 @@ impl World<'_> {
                 self.note_written(to);
                 self.arrive(to, if from.kind == Kind::Special { Node::File(Rc::new(Content::unknown())) } else { node })
             }
+        }
+    }
+
+    /// A source that only the overlay lacks may have gone in a branch that is not taken, and then the transfer works.
+    fn begin_transfer(&mut self, from: &Place) {
+        self.writes_as_told();
+        if from.exists() == Some(false) && self.disk.kind(&from.path) != Kind::Missing {
+            self.may_write();
         }
     }
 
@@ -326,12 +334,9 @@ impl World<'_> {
             return;
         }
         let moved_here = file.path.ancestors().any(|path| self.record.destinations.contains(path));
-        self.record.writes_in_place |= moved_here || self.disk.kind(&file.path) != Kind::Missing;
-    }
-
-    /// Notes that `link` is another name for an existing file.
-    pub fn note_hard_link(&mut self, link: &Place) {
-        self.record.destinations.insert(link.path.clone());
+        // The overlay does not tell a copy from a hard link.
+        let may_be_linked = matches!(self.node(file), Some(Node::Disk(_)));
+        self.record.writes_in_place |= moved_here || may_be_linked || self.disk.kind(&file.path) != Kind::Missing;
     }
 
     fn put(&mut self, place: &Place, new: Option<Node>) {

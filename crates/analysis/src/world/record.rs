@@ -32,7 +32,7 @@ pub struct Record {
     pub targets: BTreeSet<PathBuf>,
     pub removed: BTreeSet<PathBuf>,
     pub created: BTreeSet<PathBuf>,
-    /// Where originals were moved or linked to.
+    /// Where originals were moved to.
     pub destinations: BTreeSet<PathBuf>,
     /// The originals that unread programs are given.
     pub mentioned: BTreeSet<PathBuf>,

@@ -104,8 +104,14 @@ fn a_hard_link_is_promised_only_when_nothing_can_write_through_it() {
         "ln big.mov twin.mov; echo x > twin.mov; rm big.mov",
         "if grep -q \"$(date)\" other.mov; then rm big.mov; else echo x > big.mov; fi",
     ];
-    let unforeseen =
-        ["./tidy; rm big.mov", "python3 -c 'pass'; rm big.mov", "git commit -m x", "rm \"$(date)\"", "source .bashrc"];
+    let unforeseen = [
+        "./tidy; rm big.mov",
+        "python3 -c 'pass'; rm big.mov",
+        "git commit -m x",
+        "rm \"$(date)\"",
+        "source .bashrc",
+        "if [ \"$(date)\" = x ]; then rm other.mov; fi; cp other.mov big.mov; rm big.mov",
+    ];
     let promises = |command| {
         let analysis = project.analyse(command);
         (analysis.foresees_all_writes, analysis.only_unlinks)

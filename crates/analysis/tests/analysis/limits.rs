@@ -94,6 +94,8 @@ fn bash_that_is_deep_or_long_is_never_safe() {
             chain("", "if ", DEEP, ":"),
             chain("", "coproc ", DEEP, ":"),
             chain("if :; then :; ", "elif :; then :; ", 20_000, "fi"),
+            format!("echo {}$(rm -r notes){}", "${a:-".repeat(5000), "}".repeat(5000)),
+            format!("echo $(: <<A\nA\n[[ {}x ]]); rm -r notes", "! ".repeat(10_000)),
             format!("find notes {} -delete", nested("'(' ", "-type f", " ')'")),
             format!("mkdir -p {}; rm -rf a notes", "a/".repeat(DEEP)),
             format!("rm -r {}notes", "notes/../".repeat(DEEP)),
@@ -123,6 +125,7 @@ fn powershell_and_cmd_that_are_deep_or_long_are_never_safe() {
         ],
     );
     let remove = "rd /s /q notes";
+    project().with_shell(Shell::Cmd).assert_unsure(&nested("(", remove, ")"), DoubtKind::Limit);
     assert_none_safe(
         Shell::Cmd,
         [

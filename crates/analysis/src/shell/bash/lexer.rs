@@ -1,6 +1,7 @@
 //! Splits one word into text and expansions.
 
-use crate::model::{HOLE, MAX_NESTING, escapes};
+use super::program::parser_stack;
+use crate::model::{HOLE, MAX_NESTING, escapes, with_stack};
 
 /// How many `)` are tried as the end of a substitution that only the parser can delimit.
 const MAX_CANDIDATE_ENDS: usize = 200;
@@ -158,7 +159,10 @@ fn substitution_end(text: &str) -> Option<usize> {
     let balanced = closing(text, '(', ')');
     // Heredocs, comments and `case` hold brackets and quotes that do not pair up.
     let plain = |end: &usize| !["<<", "case ", " #", "\n#"].iter().any(|mark| text[..*end].contains(mark));
-    let parses = |end: &usize| rable::parse(&format!("x=$({})", &text[..*end]), true).is_ok();
+    let parses = |end: &usize| {
+        let assignment = format!("x=$({})", &text[..*end]);
+        with_stack(parser_stack(&assignment), || rable::parse(&assignment, true).is_ok())
+    };
     let candidates = || text.match_indices(')').map(|(at, _)| at).take(MAX_CANDIDATE_ENDS).find(parses);
     balanced.filter(plain).or_else(candidates).or(balanced)
 }

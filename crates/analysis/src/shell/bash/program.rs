@@ -57,7 +57,7 @@ pub fn parser_stack(text: &str) -> usize {
 impl Program {
     pub fn parse(text: &str, offset: usize) -> Result<Self, (DoubtKind, Text)> {
         let depth = substitution_depth(text);
-        if depth > MAX_NESTING {
+        if depth > MAX_NESTING || expansion_depth(text) > MAX_NESTING {
             return Err((DoubtKind::Limit, text!(analysis::too_nested, limit = MAX_NESTING)));
         }
         let stack_bytes = parser_stack(text);
@@ -107,6 +107,22 @@ fn substitution_depth(text: &str) -> usize {
         } else {
             depth -= usize::from(open.pop() == Some(true));
         }
+    }
+    deepest
+}
+
+/// How deep brackets nest within `${…}` and `$(…)`, again without regard to quoting.
+fn expansion_depth(text: &str) -> usize {
+    let mut depth: usize = 0;
+    let mut deepest = 0;
+    for pair in text.as_bytes().windows(2) {
+        match pair {
+            [b'$', b'(' | b'{'] => depth += 1,
+            [_, b'('] if depth > 0 => depth += 1,
+            [_, b')' | b'}'] => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        deepest = deepest.max(depth);
     }
     deepest
 }

@@ -116,10 +116,18 @@ impl Cmd<'_, '_> {
                 Some(self.expand(&lines.get(next - 1)?.1, '%'))
             });
             self.span = span.start..lines[next.min(lines.len()) - 1].0.end;
-            let Some(command) = command else {
-                self.world.begin_statement(line, self.span.clone());
-                self.world.doubt(DoubtKind::Unparsed, text!(analysis::unparsed, language = "cmd"));
-                continue;
+            let command = match command {
+                Ok(command) => command,
+                Err(error) => {
+                    self.world.begin_statement(line, self.span.clone());
+                    match error {
+                        parse::Error::TooNested => self.world.doubt_too_nested(),
+                        parse::Error::Syntax => {
+                            self.world.doubt(DoubtKind::Unparsed, text!(analysis::unparsed, language = "cmd"))
+                        }
+                    }
+                    continue;
+                }
             };
             match self.execute(&command) {
                 Ok(()) => {}

@@ -58,8 +58,14 @@ pub fn unquote(word: &str) -> String {
 }
 
 /// Parses one line, and asks for `more` while a parenthesis is open or after a final caret.
-pub fn line(first: &str, more: &mut dyn FnMut() -> Option<String>) -> Option<Command> {
-    Parser { text: first.chars().collect(), at: 0, more, groups: 0, depth: 0 }.list(0)
+pub fn line(first: &str, more: &mut dyn FnMut() -> Option<String>) -> Result<Command, Error> {
+    let mut parser = Parser { text: first.chars().collect(), at: 0, more, groups: 0, depth: 0, error: Error::Syntax };
+    parser.list(0).ok_or(parser.error)
+}
+
+pub enum Error {
+    Syntax,
+    TooNested,
 }
 
 struct Parser<'a> {
@@ -68,6 +74,8 @@ struct Parser<'a> {
     more: &'a mut dyn FnMut() -> Option<String>,
     groups: usize,
     depth: usize,
+    /// Why parsing failed, if it does.
+    error: Error,
 }
 
 impl Parser<'_> {
@@ -106,8 +114,12 @@ impl Parser<'_> {
 
     fn list(&mut self, level: usize) -> Option<Command> {
         let Some(&operator) = OPERATORS.get(level) else {
+            if self.depth == MAX_NESTING {
+                self.error = Error::TooNested;
+                return None;
+            }
             self.depth += 1;
-            let command = if self.depth > MAX_NESTING { None } else { with_stack(0, || self.command()) };
+            let command = with_stack(0, || self.command());
             self.depth -= 1;
             return command;
         };
