@@ -275,8 +275,8 @@ mod tests {
         fn carets_and_quotes_hide_every_operator(text in r"[a文&|<>()^\\ 2]{0,20}") {
             let escaped: String = text.chars().flat_map(|character| ['^', character]).collect();
             let simple = |text: String| Some(Command::Simple(text, Vec::new()));
-            prop_assert_eq!(line(&format!("echo {escaped}"), &mut || None), simple(format!("echo {text}")));
-            prop_assert_eq!(line(&format!("echo \"{text}\""), &mut || None), simple(format!("echo \"{text}\"")));
+            prop_assert_eq!(line(&format!("echo {escaped}"), &mut || None).ok(), simple(format!("echo {text}")));
+            prop_assert_eq!(line(&format!("echo \"{text}\""), &mut || None).ok(), simple(format!("echo \"{text}\"")));
         }
     }
 }
