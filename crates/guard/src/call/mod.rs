@@ -194,6 +194,7 @@ impl Call {
 
 #[cfg(test)]
 mod tests {
+    use analysis::Shell;
     use base::config::{Fields, RowConfig};
     use serde_json::{Value, json};
 
