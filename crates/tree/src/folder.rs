@@ -89,7 +89,8 @@ impl Folder {
         self.children.binary_search_by(|child| (*child.name).cmp(name)).ok().map(|place| &self.children[place])
     }
 
-    pub(crate) fn entered(&self, name: &OsStr) -> Option<&Arc<Self>> {
+    /// A subfolder, if somebody has entered it.
+    pub fn entered(&self, name: &OsStr) -> Option<&Arc<Self>> {
         self.child(name)?.entered.get()
     }
 

@@ -84,6 +84,8 @@ pub struct Capture<'a> {
     pub backlog: &'a Backlog,
     /// The background will go on, so a large file may be left half read.
     pub is_resident: bool,
+    /// Tells this opening of the vault, with its settings, from others in the process.
+    pub opening: u64,
     pub began: Instant,
     pub progress: Progress<'a>,
 }

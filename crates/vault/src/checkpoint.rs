@@ -318,6 +318,7 @@ impl Attempt<'_> {
             copier: Copier::new(index, limits, store, subject.loan)?,
             backlog: &vault.backlog,
             is_resident: vault.this.is_some(),
+            opening: vault.opening,
             began: self.began,
             progress: self.progress,
         };

@@ -46,6 +46,7 @@ mod rewrite;
 mod scope;
 mod settings;
 mod setup;
+mod sight;
 mod snapshot;
 mod space;
 mod store;
@@ -88,6 +89,8 @@ pub struct Vault {
     dir: PathBuf,
     /// The bytes in use when retention last ran here.
     retained: AtomicU64,
+    /// Random.
+    opening: u64,
     /// SQLite folds its log into the database whenever the last connection closes, so one stays open.
     _idle: index::Index,
     backlog: Arc<backlog::Backlog>,
@@ -109,6 +112,7 @@ impl Vault {
             settings: settings.clone(),
             dir,
             retained: 0.into(),
+            opening: fastrand::u64(..),
             _idle: index,
             backlog: Arc::default(),
             this: None,

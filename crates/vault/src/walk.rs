@@ -1,5 +1,6 @@
-//! The first half of a capture: one parallel stat pass, against the last snapshot. No file is read.
+//! The first half of a capture: one parallel pass over the tree, against the last snapshot. No file is read.
 
+use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::fs;
 use std::io::ErrorKind;
@@ -16,15 +17,18 @@ use super::Reason;
 use super::capture::{Capture, Mode};
 use super::node::{self, Body, Digest, Listing, Node, Stat};
 use super::scope::{Reach, Scope};
+use super::sight::{Settled, Sight};
 use super::store::STORE_PREFIX;
 use super::sys::{self, Found, Kind};
 
 /// Begins the name of a file that an undo is writing. A second try writes over the one that a kill left.
 pub const PARTIAL_PREFIX: &str = ".dsh-safekeep-partial-";
 const MAX_DEPTH: usize = 200;
-const MAX_ENTRIES: u64 = 1_000_000;
+const MAX_ENTRIES: u64 = 2_000_000;
 /// The share of the time budget after which only foreseen folders are entered.
 const WALK_SHARE: f32 = 0.5;
+/// What a full walk of the tree may take of the budget. Folders that it does not reach are read as they are entered.
+const REFRESH_SHARE: f32 = 0.25;
 /// A file that waits to be read. If it is never reached, this is what the snapshot says of it.
 pub const PENDING: Body = Body::Skipped(Reason::OutOfTime);
 
@@ -42,6 +46,7 @@ pub struct Walk<'a> {
     capture: &'a Capture<'a>,
     /// Make a draft of every folder with files that are left to git.
     draft_git_held: bool,
+    roots: HashMap<PathBuf, Sight>,
     entries: AtomicU64,
     /// The files held in the folders that have no draft, and their size.
     pub files: AtomicU64,
@@ -58,12 +63,22 @@ struct Context {
     git: bool,
     work_tree: Option<Arc<Path>>,
     ignore_rules_changed: bool,
+    /// It has become, or has ceased to be, part of a git directory.
+    git_changed: bool,
+    /// `None` where the disk is read directly: outside the roots, and in what the call is known to change.
+    sight: Option<Sight>,
 }
 
 impl<'a> Walk<'a> {
     pub fn new(capture: &'a Capture<'a>, draft_git_held: bool) -> Self {
         let zero = AtomicU64::default;
-        Self { capture, draft_git_held, entries: zero(), files: zero(), bytes: zero(), repacked: false.into() }
+        let patience = capture.limits.budget.mul_f32(REFRESH_SHARE);
+        let roots = if capture.gives_back {
+            HashMap::new()
+        } else {
+            Sight::of_roots(capture.workspace, capture.scope, patience)
+        };
+        Self { capture, draft_git_held, roots, entries: zero(), files: zero(), bytes: zero(), repacked: false.into() }
     }
 
     pub fn run(&self, cache: Option<Digest>) -> Draft {
@@ -108,6 +123,18 @@ impl<'a> Walk<'a> {
     ) -> Option<Draft> {
         let own_reach = scope.map_or(Reach::Itself, |scope| scope.reach);
         let mut context = Context { reach: outer.reach.max(own_reach), depth: outer.depth + 1, ..outer.clone() };
+        let name = dir.file_name().unwrap_or_default();
+        let root = (own_reach == Reach::Tree).then(|| self.roots.get(dir)).flatten();
+        let is_plain = context.reach == Reach::Tree && scope.is_none_or(|scope| scope.children.is_empty());
+        let settled = root.map_or_else(|| outer.sight.as_ref()?.settled_child(name), Sight::settled);
+        if let Some((settled, cached)) = settled.zip(cached).filter(|_| is_plain)
+            && self.is_still_settled(&settled, cached, outer)
+        {
+            (node.git, node.body) = (cached.git, cached.body.clone());
+            self.entries.fetch_add(settled.entries, Relaxed);
+            self.count_held((settled.files, settled.bytes));
+            return None;
+        }
         if let Some(reason) = self.reason_to_skip(dir, own_reach, &context, cached) {
             if scope.is_none_or(|scope| scope.children.is_empty()) {
                 (node.body, node.regenerable) = (Body::SkippedFolder(reason), reason == Reason::Regenerable);
@@ -116,7 +143,11 @@ impl<'a> Walk<'a> {
             context.reach = Reach::Itself;
         }
         let partial = context.reach == Reach::Itself;
-        let Ok(mut found) = (if partial { Ok(named_children(dir, scope)) } else { sys::list(dir) }) else {
+        context.sight = match context.reach {
+            Reach::Tree => root.cloned().or_else(|| outer.sight.as_ref()?.enter(name)),
+            Reach::Itself | Reach::Foreseen => None,
+        };
+        let Ok(mut found) = (if partial { Ok(named_children(dir, scope)) } else { list(dir, scope, &context) }) else {
             node.body = Body::SkippedFolder(Reason::Unreadable);
             return None;
         };
@@ -132,6 +163,7 @@ impl<'a> Walk<'a> {
         found.retain(|(name, found)| !is_transient(name, found, context.git));
         self.entries.fetch_add(found.len() as u64, Relaxed);
 
+        context.git_changed |= cached.is_some_and(|cached| cached.git != context.git);
         let cached_id = cached.and_then(Node::listing);
         let cached = cached_id.map(|id| self.capture.index.cached_listing(id)).unwrap_or_default();
         let rules = found.iter().find(|(name, _)| name == ".gitignore").map(|(_, found)| found.stat);
@@ -144,17 +176,55 @@ impl<'a> Walk<'a> {
         }
         node.git = context.git;
         node.body = Body::Folder { listing: cached_id.copied().unwrap_or_default(), partial };
-        let settled = |(_, node): &(OsString, Node)| match node.body {
+        let is_covered = |(_, node): &(OsString, Node)| match node.body {
             Body::InGit(..) => !self.draft_git_held,
             _ => node.skipped().is_none_or(|reason| reason == Reason::Regenerable),
         };
-        if cached_id.is_none() || !draft.folders.is_empty() || draft.entries != cached || !cached.iter().all(settled) {
+        if cached_id.is_none() || !draft.folders.is_empty() || draft.entries != cached || !cached.iter().all(is_covered)
+        {
             return Some(draft);
         }
-        let (files, bytes) = held(&cached);
+        self.count_held(held(&cached));
+        if let Some((sight, listing)) = context.sight.as_ref().zip(cached_id).filter(|_| is_plain) {
+            self.sum_up(dir, sight, *listing, &cached).into_iter().for_each(|settled| sight.settle(settled));
+        }
+        None
+    }
+
+    fn count_held(&self, (files, bytes): (u64, u64)) {
         self.files.fetch_add(files, Relaxed);
         self.bytes.fetch_add(bytes, Relaxed);
-        None
+    }
+
+    /// Whether a folder in which nothing has changed can keep its listing, whatever has changed around it.
+    fn is_still_settled(&self, settled: &Settled, cached: &Node, outer: &Context) -> bool {
+        let capture = self.capture;
+        settled.opening == capture.opening
+            && cached.body == Body::Folder { listing: settled.listing, partial: false }
+            && !outer.ignore_rules_changed
+            && !outer.git_changed
+            && !self.draft_git_held
+            && (capture.mode == Mode::After || settled.skipped.iter().all(|dir| capture.replaceable.is_tree(dir)))
+    }
+
+    /// For a folder that is as its stored listing says. `None` unless each subfolder has been found so too.
+    fn sum_up(&self, dir: &Path, sight: &Sight, listing: Digest, nodes: &Listing) -> Option<Settled> {
+        let (files, bytes) = held(nodes);
+        let opening = self.capture.opening;
+        let mut sum = Settled { listing, opening, entries: nodes.len() as u64, files, bytes, skipped: Vec::new() };
+        for (name, node) in nodes.iter().filter(|(_, node)| node.is_folder()) {
+            let Some(listing) = node.listing() else {
+                sum.skipped.push(dir.join(name));
+                continue;
+            };
+            let child =
+                sight.settled_child(name).filter(|child| (child.listing, child.opening) == (*listing, opening))?;
+            sum.entries += child.entries;
+            sum.files += child.files;
+            sum.bytes += child.bytes;
+            sum.skipped.extend_from_slice(&child.skipped);
+        }
+        Some(sum)
     }
 
     fn reason_to_skip(&self, dir: &Path, own: Reach, context: &Context, cached: Option<&Node>) -> Option<Reason> {
@@ -197,9 +267,14 @@ impl<'a> Walk<'a> {
             },
             Kind::File if excluded() => new(Body::Skipped(Reason::Excluded)),
             Kind::File => {
+                // Our own hard links move a file's change time with no event, so the tree may be behind the snapshot.
+                let is_doubtful = context.sight.is_some() && cached.is_some_and(|cached| cached.stat != stat);
+                let fresh = is_doubtful.then(|| sys::look(&dir.join(name)).ok()).flatten();
+                let stat = fresh.filter(|fresh| fresh.kind == Kind::File).map_or(stat, |fresh| fresh.stat);
                 let current = cached.filter(|cached| self.still_holds(cached, dir, name, &stat, context));
                 current.cloned().unwrap_or_else(|| Node {
                     regenerable: !context.git && self.may_be_regenerable(dir, name),
+                    stat,
                     ..new(PENDING)
                 })
             }
@@ -231,6 +306,12 @@ impl<'a> Walk<'a> {
 pub fn held(listing: &Listing) -> (u64, u64) {
     let held = listing.iter().filter(|(_, node)| !node.is_folder() && node.skipped().is_none());
     held.fold((0, 0), |(files, bytes), (_, node)| (files + 1, bytes + node.stat.size))
+}
+
+/// A folder that holds a target is read from the disk, whatever the tree says.
+fn list(dir: &Path, scope: Option<&Scope>, context: &Context) -> std::io::Result<Vec<(OsString, Found)>> {
+    let has_target = scope.is_some_and(|scope| scope.children.values().any(|child| child.reach == Reach::Foreseen));
+    context.sight.as_ref().filter(|_| !has_target).map_or_else(|| sys::list(dir), |sight| Ok(sight.list()))
 }
 
 fn named_children(dir: &Path, scope: Option<&Scope>) -> Vec<(OsString, Found)> {

@@ -16,3 +16,4 @@ mod restore;
 mod retention;
 mod store;
 mod undo;
+mod watched;
