@@ -135,7 +135,7 @@ impl<'a> World<'a> {
     }
 
     /// Past the time budget, plain statements are still followed for as long again, since one may be a wipe.
-    fn halt_if_overdue(&mut self) {
+    pub fn halt_if_overdue(&mut self) {
         let grace = if self.screening() { Duration::ZERO } else { self.settings.measure_time };
         if !self.halted && self.disk.overdue_by(grace) {
             let reason = text!(analysis::too_many_steps);

@@ -149,6 +149,9 @@ fn code_that_is_deep_or_long_is_never_safe() {
         [
             python(format!("{}1{}", few("["), few("]"))),
             python(few("1+") + "1"),
+            python((0..DEEP).map(|number| format!("a{number} = 1\n")).collect()),
+            format!("python3 {}-c 'import shutil; shutil.rmtree(\"notes\")'", few("-u ")),
+            format!("perl -e '{}; rmtree \"notes\"'", few("unlink ")),
             python(format!("if a: pass\n{}", few("elif a: pass\n"))),
             python(format!("[1 {}]", few("for a in b "))),
             python(format!("with {}a: pass", few("a, "))),

@@ -9,13 +9,18 @@ use crate::model::{Args, DoubtKind, HOLE, Invocation, Outcome, Word};
 use crate::programs;
 use crate::world::{Links, Place, ScriptFile, World};
 
+/// Finding where the options end is quadratic, so after this many all words are read as one list.
+const MAX_OWN_OPTIONS: usize = 100;
+
 pub fn python(world: &mut World, call: &Invocation) -> Option<Outcome> {
     // `-c` and `-m` end the interpreter's own options.
     let ends_options = |count: &usize| {
         let args = Args::parse_leading(&call.args()[..*count], "c m W X");
         args.value("c m").is_some() || !args.operands.is_empty()
     };
-    let (own, rest) = call.args().split_at((1..=call.args().len()).find(ends_options).unwrap_or(call.args().len()));
+    let (own, rest) = call
+        .args()
+        .split_at((1..=call.args().len()).take(MAX_OWN_OPTIONS).find(ends_options).unwrap_or(call.args().len()));
     let args = Args::parse_leading(own, "c m W X");
     let argv = |first: &str| [&[first.into()], rest].concat();
     // The launcher's `-V:3.12` picks a version.

@@ -2,7 +2,7 @@
 //! literal arguments are understood.
 
 use super::{run_wrapped, system_shell};
-use crate::model::{Content, HOLE, Invocation, Outcome, Word};
+use crate::model::{Content, DoubtKind, HOLE, Invocation, Outcome, Word};
 use crate::programs;
 use crate::world::{GlobOptions, Links, World};
 
@@ -58,6 +58,10 @@ pub fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcom
     }
 
     for at in 0..tokens.len() {
+        if world.gives_up_at(at) {
+            world.doubt(DoubtKind::Limit, text!(analysis::too_many_steps));
+            break;
+        }
         follow(world, call, &tokens, at, &files);
     }
     Some(programs::unknown(world, call))

@@ -24,6 +24,7 @@ impl Machine<'_, '_> {
     }
 
     fn evaluate_here(&mut self, expr: &Expr) -> Flow {
+        self.world.halt_if_overdue();
         if self.world.halted() {
             return Err(Exit::Halt);
         }
