@@ -1,6 +1,7 @@
 // What the benchmarks share: throwaway trees, timing and the report line.
 
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { execFileSync } from 'node:child_process'
+import { lstatSync, mkdirSync, mkdtempSync, readdirSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
@@ -58,4 +59,35 @@ export function report(label, { ours, baseline, unit = 'ms', target }) {
   const round = (/** @type {number} */ value) => Number(value.toPrecision(3))
   const ratio = `ratio ${round(ours / baseline)}${target ? ` (target ${target})` : ''}`
   console.log(`${label}: ${round(ours)} ${unit} against ${round(baseline)} ${unit}, ${ratio}`)
+}
+
+/**
+ * Runs the command line with `--json` in a fresh process. Only the addon's own work is timed, as DSH has Node running
+ * already. `memory` is the process's peak in megabytes.
+ * @param {string[]} args
+ * @param {string} cwd
+ * @param {string} dshHome
+ * @returns {{ printed: import('../plugins/dsh.d.ts').Dynamic, ms: number, memory: number }}
+ */
+export function timedCli(args, cwd, dshHome) {
+  const script = `
+    import { loadNative } from ${JSON.stringify(import.meta.resolve('../plugins/native.js'))}
+    const native = loadNative()
+    const start = performance.now()
+    process.exitCode = native.runCli(${JSON.stringify([...args, '--json'])})
+    console.log(JSON.stringify({ ms: performance.now() - start, memory: process.resourceUsage().maxRSS / 1024 }))`
+  const options = { cwd, env: { ...process.env, DSH_HOME: dshHome } }
+  const lines = execFileSync(process.execPath, ['--input-type=module', '-e', script], options).toString().trim()
+  const [printed, cost] = lines.split('\n').map((line) => JSON.parse(line))
+  return { printed, ...cost }
+}
+
+/**
+ * The megabytes of new blocks. A hard link takes none.
+ * @param {string} folder
+ */
+export function diskUse(folder) {
+  const stats = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => lstatSync(join(folder, name)))
+  const own = stats.filter((stat) => stat.isDirectory() || stat.nlink === 1)
+  return own.reduce((bytes, stat) => bytes + stat.blocks * 512, 0) / (1 << 20)
 }

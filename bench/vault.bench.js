@@ -2,33 +2,15 @@
 // `node bench/vault.bench.js 2000` runs other sizes. SAFEKEEP_BENCH_VOLUME names a folder on another volume.
 
 import { execFileSync } from 'node:child_process'
-import {
-  appendFileSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs'
+import { appendFileSync, existsSync, lstatSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
-import { quantile, report, scratchRoot, writeTree } from './measure.js'
+import { diskUse, quantile, report, scratchRoot, timedCli, writeTree } from './measure.js'
 
 const ROUNDS = 9
-const MEGABYTE = 1 << 20
 const given = process.argv.slice(2).map(Number)
 const root = scratchRoot()
 const otherVolume = process.env.SAFEKEEP_BENCH_VOLUME ?? '/dev/shm'
-
-/** Times the addon's own work in a fresh process, as DSH has Node running already. */
-const CHECKPOINT = `
-  import { loadNative } from ${JSON.stringify(import.meta.resolve('../plugins/native.js'))}
-  const native = loadNative()
-  const start = performance.now()
-  process.exitCode = native.runCli(['checkpoint', '--json'])
-  console.log(JSON.stringify({ ms: performance.now() - start, memory: process.resourceUsage().maxRSS / 1024 }))`
 
 /**
  * @param {string} cwd
@@ -46,12 +28,7 @@ function git(cwd, ...args) {
  * @returns {{ ms: number, memory: number }}
  */
 function checkpoint(workspace, dshHome, count) {
-  const options = { cwd: workspace, env: { ...process.env, DSH_HOME: dshHome } }
-  const printed = execFileSync(process.execPath, ['--input-type=module', '-e', CHECKPOINT], options).toString()
-  const [taken, cost] = printed
-    .trim()
-    .split('\n')
-    .map((line) => JSON.parse(line))
+  const { printed: taken, ...cost } = timedCli(['checkpoint'], workspace, dshHome)
   if (taken.uncovered.count > 0 || taken.files < count) throw new Error('the checkpoint is incomplete')
   return cost
 }
@@ -64,16 +41,6 @@ function shadowCommit(workspace, shadow) {
   const start = performance.now()
   for (const args of [['add', '-A'], ['write-tree']]) git(workspace, `--git-dir=${shadow}`, '--work-tree=.', ...args)
   return performance.now() - start
-}
-
-/**
- * The megabytes of new blocks. A hard link takes none.
- * @param {string} folder
- */
-function diskUse(folder) {
-  const stats = readdirSync(folder, { recursive: true, encoding: 'utf8' }).map((name) => lstatSync(join(folder, name)))
-  const own = stats.filter((stat) => stat.isDirectory() || stat.nlink === 1)
-  return own.reduce((bytes, stat) => bytes + stat.blocks * 512, 0) / MEGABYTE
 }
 
 /** @param {number} count */

@@ -17,13 +17,14 @@ use super::backlog::Backlog;
 use super::index::Index;
 use super::keep::{self, Claim, Copier, Order};
 use super::node::{self, Body, Digest, Key, Node};
-use super::pins::{self, Pinned};
+use super::pinned::Pinned;
+use super::pins;
 use super::repository::WorkTrees;
-use super::scope::Scope;
+use super::scope::{SYSTEM_FOLDERS, Scope};
 use super::space::{Demand, SMALL_FILE_BYTES};
-use super::store::Writer;
+use super::store::{self, Writer};
 use super::walk::{self, Draft, PENDING, Walk};
-use super::{Progress, Reason, Result, Settings, Uncovered, database, rewrite};
+use super::{Progress, Reason, Result, Settings, Uncovered, database, rewrite, sys};
 
 const MAX_THREADS: usize = 16;
 const STACK_BYTES: usize = 8 << 20;
@@ -34,6 +35,8 @@ const UNORDERED_SHARE: f32 = 0.3;
 /// What a call may spend beyond its budget on finding and linking the files that it cannot wait for.
 const LINK_TIME: Duration = Duration::from_secs(20);
 const MAX_LINKS: usize = 200_000;
+/// Linked files that this leaves no time to sample are told from their successors by size and time alone.
+const SAMPLE_TIME: Duration = Duration::from_secs(2);
 /// How long the background works before it commits.
 const BACKGROUND_ROUND: Duration = Duration::from_secs(5);
 /// A larger file that keeps changing between calls is copied at most once in that many seconds.
@@ -41,7 +44,6 @@ const THROTTLED_BYTES: u64 = 32 << 20;
 const THROTTLE_SECONDS: u32 = 600;
 /// What a file takes in its folder's listing, roughly.
 const LISTED_BYTES: u64 = 100;
-const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 
 static THREADS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     let threads = std::thread::available_parallelism().map_or(2, |cores| cores.get().clamp(2, MAX_THREADS));
@@ -463,6 +465,12 @@ impl Capture<'_> {
             if let Some(reason) = item.node.skipped() {
                 self.copier.link(&item.path(), item.node, reason);
             }
+        });
+        let is_linked = |item: &Item| matches!(item.node.body, Body::Linked(..));
+        items.sort_by_key(|item| (!is_linked(item), !item.is_target, Reverse(item.node.stat.size)));
+        let deadline = Instant::now() + SAMPLE_TIME;
+        in_parallel(items, &|item| is_linked(item) && Instant::now() < deadline, &|item| {
+            item.node.sample = sys::open(&item.path()).and_then(|file| store::sample(&file, item.node.stat.size)).ok();
         });
     }
 }

@@ -17,7 +17,8 @@ use super::error::At;
 use super::index::{Index, Loan};
 use super::node::{self, Body, Digest, Node, Stat};
 use super::pack::{Kind, MAX_PIECE_BYTES};
-use super::pins::{self, Pinned};
+use super::pinned::Pinned;
+use super::pins;
 use super::space::{self, Levels};
 use super::store::{self, Area, Content, Store, Terms, WORKING_FILE, Writer};
 use super::{Reason, Result, Settings, sys};
@@ -162,7 +163,6 @@ impl<'a> Copier<'a> {
         let link = self.store().link(key, WORKING_FILE);
         if self.store().hard_link(path, &link).is_ok() {
             self.sync_later(&link);
-            node.sample = sys::open(&link).and_then(|file| store::sample(&file, node.stat.size)).ok();
             node.body = Body::Linked(key, reason);
         }
     }

@@ -36,6 +36,7 @@ mod locks;
 mod loss;
 mod node;
 mod pack;
+mod pinned;
 mod pins;
 mod plan;
 mod planner;

@@ -2,7 +2,7 @@
 //! call ends. Only what the call changed stays.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::error::At;
 use super::index::{self, Index, Loan};
@@ -50,6 +50,11 @@ pub fn settle(index: &Index, id: Id, scope: &Scope, loan: Loan) -> Result<()> {
         Ok(sql.execute("DELETE FROM packs WHERE loan = ?", [loan])?)
     })?;
     index.close_packs();
-    let mut files = packs.iter().map(|(store, name)| pack::path(&store.0, *name));
-    files.try_for_each(|file: PathBuf| sys::remove(&file).at(&file))
+    for (store, name) in packs {
+        if sys::remove(&pack::path(&store.0, name)).is_err() {
+            // A scanner has it open. Retention removes a pack that the index does not know.
+            index.sql().execute("UPDATE retention SET ran = 0", [])?;
+        }
+    }
+    Ok(())
 }

@@ -1,8 +1,8 @@
 //! Git's immutable files, which a store holds by hard links, and the blobs in them.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use flate2::read::ZlibDecoder;
 use gix::bstr::ByteSlice;
@@ -10,8 +10,7 @@ use gix::hash::Kind;
 use gix::odb::pack;
 use gix::{ObjectId, oid};
 
-use super::node::{self, Blob, Key};
-use super::store::Store;
+use super::node::{self, Key};
 use super::{index, sys};
 
 /// The extension of a pinned loose object.
@@ -79,6 +78,10 @@ impl Pack {
         (bundle.pack.checksum() == bundle.index.pack_checksum()).then_some(Self(bundle))
     }
 
+    pub fn has(&self, id: &oid) -> bool {
+        self.0.index.lookup(id).is_some()
+    }
+
     pub fn blob(&self, id: &oid) -> Option<Vec<u8>> {
         let mut buffer = Vec::new();
         let (object, _) = self.0.find(id, &mut buffer, &mut Default::default(), &mut pack::cache::Never).ok()??;
@@ -96,41 +99,4 @@ pub fn blob_ids(bytes: &[u8], kind: Kind) -> impl Iterator<Item = (ObjectId, boo
         let converted = bytes.replace("\r\n", "\n");
         hash(&converted).filter(|_| converted != bytes && converted.replace("\n", "\r\n") == bytes)
     })
-}
-
-/// The objects of one repository that a store has pinned.
-pub struct Pinned {
-    store: Store,
-    objects: PathBuf,
-    kind: Kind,
-    packs: Vec<(Key, Pack)>,
-}
-
-impl Pinned {
-    pub fn new(store: &Store, common_dir: &Path, kind: Kind) -> Self {
-        let objects = common_dir.join("objects");
-        let files = fs::read_dir(objects.join("pack")).into_iter().flatten().flatten().map(|entry| entry.path());
-        let open = |path: PathBuf| Some((key(&path), Pack::open(&store.link(key(&path), "pack"), kind)?));
-        let packs = files.filter(|path| extension(path) == Some("pack")).filter_map(open).collect();
-        Self { store: store.clone(), objects, kind, packs }
-    }
-
-    pub fn find(&self, bytes: &[u8]) -> Option<Blob> {
-        blob_ids(bytes, self.kind).find_map(|(id, crlf)| self.locate(id, crlf))
-    }
-
-    pub fn locate(&self, id: ObjectId, crlf: bool) -> Option<Blob> {
-        if let Some((pin, _)) = self.packs.iter().find(|(_, pack)| pack.0.index.lookup(id).is_some()) {
-            return Some(Blob { id, pin: *pin, packed: true, crlf });
-        }
-        let hex = id.to_string();
-        let path = self.objects.join(&hex[..2]).join(&hex[2..]);
-        let pin = key(&path);
-        (sys::look(&path).is_ok() && is_sound(&self.store.link(pin, LOOSE), &path)).then_some(Blob {
-            id,
-            pin,
-            packed: false,
-            crlf,
-        })
-    }
 }

@@ -10,6 +10,7 @@ use base::{git, paths};
 use super::snapshot::names;
 use super::{Forecast, database, sys};
 
+pub const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 /// What one call may borrow from outside its roots: in files that it names, and in folders that it names.
 const MENTIONED_FILE_BYTES: u64 = 512 << 20;
 const MENTIONED_FOLDER_BYTES: u64 = 64 << 20;
@@ -51,7 +52,11 @@ impl Scope {
                 scope.add_target(path);
             }
         }
-        let is_wanted = |path: &PathBuf| !is_too_wide(path, workspace, home) && !replaceable.within_tree(path);
+        let is_wanted = |path: &PathBuf| {
+            let is_system =
+                SYSTEM_FOLDERS.iter().any(|system| path.starts_with(system)) && !path.starts_with(workspace);
+            !is_system && !is_too_wide(path, workspace, home) && !replaceable.within_tree(path)
+        };
         scope.add_mentioned(forecast.mentioned.iter().map(|path| resolve(path)).filter(is_wanted), replaceable);
         scope
     }

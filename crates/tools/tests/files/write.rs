@@ -201,3 +201,14 @@ fn the_group_and_extended_attributes_survive_a_write() {
     assert_eq!(project.edit("a", "old", "new")["status"], "written");
     assert_eq!(attributes(), before);
 }
+
+#[test]
+#[cfg(unix)]
+fn a_file_with_the_longest_name_is_edited_and_backed_up() {
+    let name = format!("{}x.md", "长".repeat(83));
+    let f = Fixture::with(&[(&name, "old text")]);
+    let outcome = f.edit(&name, "old", "new");
+    assert_eq!(f.text(&name), "new text", "{outcome}");
+    let backups: Vec<String> = f.tree("").into_iter().filter(|entry| entry.contains(".bak-")).collect();
+    assert_eq!(backups.iter().map(|backup| f.text(backup)).collect::<Vec<_>>(), ["old text"]);
+}

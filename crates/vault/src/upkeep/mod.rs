@@ -148,7 +148,9 @@ impl Vault {
         decision.record(index, &audiences)?;
         let freed_bytes = sweep::run(index, &stock, &decision, purpose)?;
         space::shrink_index(index)?;
-        journal::rewrite(index)?;
+        // On a full disk the old journal will do, unless it names what is to be forgotten.
+        journal::rewrite(index)
+            .or_else(|error| if matches!(purpose, Purpose::Forget) { Err(error) } else { Ok(()) })?;
         space::keep_reserve(&self.dir, self.settings.quota);
         self.retained.store(space::used(index)?.counted, Ordering::Relaxed);
         let removed_checkpoints = decision.evicted_checkpoints.len() as u64;

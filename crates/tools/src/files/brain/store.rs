@@ -6,6 +6,7 @@ use std::io::{self, ErrorKind, Read};
 
 use bytesize::ByteSize;
 use jiff::ZonedDateTime;
+use sha2::{Digest, Sha256};
 
 use super::lock::{companion, lock_file};
 use crate::files::failure;
@@ -14,6 +15,8 @@ use crate::files::verify::fill_with;
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 const BACKUP_MARK: &str = ".bak-";
+const MAX_NAME_BYTES: usize = 255;
+const LONGEST_SUFFIX_BYTES: usize = ".bak-20260101-120000-1767268800000".len();
 const NUMBERED_BACKUPS: u32 = 50;
 
 /// The file as we found it.
@@ -157,8 +160,16 @@ impl Slot<'_> {
         companion(self.name, "draft")
     }
 
+    /// A name that leaves no room for the suffix is cut short, and a hash keeps it apart from its like.
     fn suffixed(self, suffix: &str) -> OsString {
-        [self.name, suffix.as_ref()].into_iter().collect()
+        let name = self.name.to_string_lossy();
+        let length = if cfg!(windows) { name.encode_utf16().count() } else { self.name.len() };
+        if length + LONGEST_SUFFIX_BYTES <= MAX_NAME_BYTES {
+            return [self.name, suffix.as_ref()].into_iter().collect();
+        }
+        let hash = format!("~{}", hex::encode(&Sha256::digest(name.as_bytes())[..4]));
+        let start = &name[..name.floor_char_boundary(MAX_NAME_BYTES - LONGEST_SUFFIX_BYTES - hash.len())];
+        format!("{start}{hash}{suffix}").into()
     }
 }
 
