@@ -2,6 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { execFile, spawnSync } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join } from 'node:path'
@@ -122,7 +123,7 @@ test('a checkpoint whose writes fail names the file, and the vault works afterwa
   skip: process.platform === 'win32',
 }, (t) => {
   const { write, options, checkpoint } = project(t, ['small'])
-  write('large', Buffer.alloc(4 << 20, 1))
+  write('large', randomBytes(4 << 20))
   const limited = ['-c', 'trap "" XFSZ; ulimit -f 1024; exec "$@"', 'bash', process.execPath, BIN]
   const { stdout } = spawnSync('bash', [...limited, 'checkpoint', '--cwd', 'project', '--json'], options)
   assert.deepEqual(

@@ -167,8 +167,12 @@ impl<'a> Writer<'a> {
         let place = batch.packs.len() - 1;
         let pack = &mut batch.packs[place];
         let offset = pack.bytes;
-        // After a failure the file is let go, so nothing follows half a record.
-        file.write_all(&bytes).or_else(|error| file.set_len(offset).and(Err(error)))?;
+        if let Err(error) = file.write_all(&bytes) {
+            // Unless half a record can be taken off again, nothing is to follow it.
+            let is_whole = file.set_len(offset).and_then(|()| file.seek(SeekFrom::Start(offset))).is_ok();
+            batch.file = (is_whole && error.kind() != io::ErrorKind::FileTooLarge).then_some(file);
+            return Err(error);
+        }
         pack.bytes += bytes.len() as u64;
         batch.file = (pack.bytes < PACK_BYTES).then_some(file);
         let extent = Extent { pack: place as u32, offset: offset as u32, length: bytes.len() as u32 };
