@@ -8,7 +8,7 @@ use base::replaceable::UserDirs;
 use super::backlog::Until;
 use super::capture::Mode;
 use super::checkpoint::Subject;
-use super::{Forecast, Result, SILENT, Settings, Vault, index, scope};
+use super::{Forecast, Origin, Result, SILENT, Settings, Vault, index, scope};
 
 /// After this many rounds that leave no less to do, files are appearing faster than they are copied.
 const MAX_FRUITLESS_ROUNDS: u32 = 20;
@@ -20,13 +20,11 @@ impl Vault {
         Ok(Arc::new_cyclic(|this| Self { this: Some(this.clone()), ..vault }))
     }
 
-    /// Whether a checkpoint of this workspace has been taken, and is still kept.
+    /// Whether a checkpoint of all of this workspace has been taken, and is still kept.
     pub fn knows(&self, workspace: &Path) -> Result<bool> {
         let workspace = index::path_blob(&scope::resolve(&base::paths::real(workspace)));
-        Ok(!self
-            .index()?
-            .rows("SELECT 1 FROM checkpoints WHERE workspace = ? LIMIT 1", [workspace], |_| Ok(()))?
-            .is_empty())
+        let query = "SELECT 1 FROM checkpoints WHERE workspace = ? AND origin = ? LIMIT 1";
+        Ok(!self.index()?.rows(query, (workspace, index::json(&Origin::Workspace)), |_| Ok(()))?.is_empty())
     }
 
     /// Starts copying a workspace in the background, unless that is under way. It takes no checkpoint and no id.

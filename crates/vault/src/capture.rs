@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use base::git;
 use base::replaceable::Replaceable;
 use jiff::Timestamp;
-use rayon::prelude::*;
+use parking_lot::Mutex;
 
 use super::backlog::Backlog;
 use super::index::Index;
@@ -400,7 +400,7 @@ impl Capture<'_> {
             *item.node = Node { regenerable: item.node.regenerable, ..copy.clone() };
         } else if turn.is_some() {
             let earlier = remembered.or_else(|| item.previous.as_deref().cloned());
-            THREADS.install(|| self.copy(item, earlier.as_ref(), None));
+            self.copy(item, earlier.as_ref(), None);
             if self.mode == Mode::AheadLarge && item.node.digest().is_some() {
                 self.copier.sync()?;
                 self.copier.writer.commit(|_| Ok(()))?;
@@ -475,12 +475,21 @@ impl Capture<'_> {
     }
 }
 
+/// On threads of its own, since in a pool one capture's long pass would hold up another's.
 fn in_parallel(items: &mut [Item], wanted: &(dyn Fn(&Item) -> bool + Sync), work: &(dyn Fn(&mut Item) + Sync)) {
-    let run = |items: &mut [Item]| items.iter_mut().filter(|item| wanted(item)).for_each(work);
-    if items.len() <= RUN_LENGTH && !items.iter().any(wanted) {
-        return;
-    }
-    THREADS.install(|| items.chunks_mut(RUN_LENGTH).par_bridge().for_each(run));
+    let Some(first) = items.iter().position(wanted) else { return };
+    let runs = items[first..].chunks_mut(RUN_LENGTH);
+    let helpers = runs.len().min(THREADS.current_num_threads()) - 1;
+    let runs = Mutex::new(runs);
+    let next_run = || runs.lock().next();
+    let work_off = || std::iter::from_fn(next_run).flatten().filter(|item| wanted(item)).for_each(work);
+    std::thread::scope(|scope| {
+        for _ in 0..helpers {
+            // Without it, the others do its share.
+            let _ = std::thread::Builder::new().spawn_scoped(scope, work_off);
+        }
+        work_off();
+    });
 }
 
 fn seal(mut draft: Draft, listings: &Writer, captured: &mut Captured) -> Result<Digest> {

@@ -10,7 +10,7 @@ use super::store::Store;
 use super::{Result, journal};
 
 /// Space that is kept in hand, so that retention can run on a full disk.
-const RESERVE_FILE: &str = "reserve";
+const RESERVE_FILE: &str = "index.sqlite-reserve";
 const MIN_RESERVE_BYTES: u64 = 1 << 20;
 /// The reserve grows by this fraction of the index, up to that fraction of the quota.
 const RESERVE_PER_INDEX: u64 = 4;

@@ -206,7 +206,7 @@ fn the_group_and_extended_attributes_survive_a_write() {
 #[cfg(unix)]
 fn a_file_with_the_longest_name_is_edited_and_backed_up() {
     let name = format!("{}x.md", "长".repeat(83));
-    let f = Fixture::with(&[(&name, "old text")]);
+    let f = Project::with(&[(&name, "old text")]);
     let outcome = f.edit(&name, "old", "new");
     assert_eq!(f.text(&name), "new text", "{outcome}");
     let backups: Vec<String> = f.tree("").into_iter().filter(|entry| entry.contains(".bak-")).collect();

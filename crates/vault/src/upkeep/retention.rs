@@ -281,7 +281,9 @@ impl Scales<'_> {
             if holder.state == State::Running {
                 let is_job = holder.age > JOB_AFTER && holder.after.is_none();
                 for (_, node) in self.files_of(holder, &|path, node| !is_job || is_off_the_disk(path, node))? {
-                    self.spare(&node);
+                    if matches!(node.body, Body::Linked(..)) {
+                        self.spare(&node);
+                    }
                     self.keep_node(&node, u64::MAX)?;
                 }
             }
