@@ -9,7 +9,8 @@ use std::time::Instant;
 use base::replaceable::{Replaceable, UserDirs};
 use rusqlite::{Connection, named_params};
 
-use super::capture::{Capture, Captured, Mode};
+use super::capture::{Capture, Mode};
+use super::copying::Captured;
 use super::error::At;
 use super::index::{self, Index, Loan};
 use super::keep::Copier;

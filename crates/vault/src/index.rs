@@ -18,6 +18,8 @@ use super::pack::{self, Form, Record};
 use super::{Error, Id, Result, codec, locks, sys};
 
 pub const INDEX_FILE: &str = "index.sqlite";
+/// In the index's unit of time.
+pub const HOUR: i64 = 60 * 60 * 1000;
 const OPEN_PACKS: NonZeroUsize = NonZeroUsize::new(16).expect("it is not zero");
 
 /// Marks the packs that hold what one call has borrowed from outside its roots.

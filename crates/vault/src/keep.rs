@@ -184,7 +184,13 @@ impl<'a> Copier<'a> {
         static EMPTY: LazyLock<Digest> = LazyLock::new(|| node::digest(&[]));
         let size = node.stat.size;
         if size == 0 {
-            return Ok(Body::Stored(*EMPTY));
+            // A listing can be behind: NTFS shows a file that is being written as empty.
+            let now = sys::look(order.path).map_or(node.stat, |found| found.stat);
+            return if std::mem::replace(&mut node.stat, now) == now {
+                Ok(Body::Stored(*EMPTY))
+            } else {
+                Err(Reason::Changing)
+            };
         } else if size > self.settings.max_file {
             return Err(Reason::TooLarge);
         } else if order.was_refused && size <= SMALL_BYTES {

@@ -24,6 +24,7 @@ mod browse;
 mod capture;
 mod checkpoint;
 mod codec;
+mod copying;
 mod database;
 mod error;
 mod forecast;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rusqlite::named_params;
 use serde::Serialize;
 
-use super::retention::Purpose;
+use super::decision::Purpose;
 use crate::index::{self, Index};
 use crate::node::{Body, Digest, Node};
 use crate::rewrite::{self, Edit, Rewriter};

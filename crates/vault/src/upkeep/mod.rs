@@ -1,6 +1,8 @@
 //! Keeps the vault within its limits and sound. `stock` counts, `retention` decides and `sweep` erases.
 
+mod decision;
 mod forget;
+mod holders;
 mod repair;
 mod retention;
 mod stock;
@@ -11,14 +13,14 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use base::messages::Text;
+pub use decision::DroppedLoss;
+use decision::Purpose;
 pub use forget::{Forget, Forgotten};
-pub use retention::DroppedLoss;
-use retention::{HOUR, Purpose};
 use serde::Serialize;
 use stock::Stock;
 pub use verify::{Depth, Findings, Health};
 
-use crate::index::{self, Index};
+use crate::index::{self, HOUR, Index};
 use crate::space::{self, Demand, Levels};
 use crate::store::children;
 use crate::{Error, Query, Result, Vault, journal, locks, setup, sys};

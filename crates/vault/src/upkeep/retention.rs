@@ -9,107 +9,27 @@
 //! It reads every listing that stays before anything is erased, and fails if one is unreadable.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
 use std::time::Duration;
 
-use base::messages::Text;
-use bytesize::ByteSize;
-use serde::{Deserialize, Serialize};
-
+use super::decision::{Decision, DroppedLoss, Purpose, Rewritten};
+use super::holders::{self, Holder, PASSING, State, is_off_the_disk, visit};
 use super::stock::Stock;
-use crate::index::{self, Index};
-use crate::node::{Body, Digest, Listing, Node, Part};
-use crate::rewrite::{self, Edit, Rewriter};
+use crate::index::{self, HOUR, Index};
+use crate::node::{Body, Digest, Node, Part};
+use crate::rewrite::{Edit, Rewriter};
 use crate::snapshot::Snapshot;
 use crate::space::{self, Demand, Levels, SMALL_FILE_BYTES};
 use crate::store::Writer;
-use crate::{Change, Error, Id, Reason, Result, Settings, database, locks, sys};
+use crate::{Change, Error, Id, Reason, Result, Settings};
 
-pub const HOUR: i64 = 60 * 60 * 1000;
 /// After this long, a running call is a job, and no longer keeps the files that it has left alone from being displaced.
 const JOB_AFTER: i64 = HOUR / 6;
 /// The copies of a workspace that has not been used for this long count as earlier versions.
 const IDLE_AFTER: i64 = 24 * HOUR;
 /// A call that lost less than this fraction of the quota keeps it longest: dropping it would free nothing.
 const SLIGHT_LOSS_PER_QUOTA: u64 = 1000;
-/// What a receipt's entry takes in the index, and a checkpoint there and in the journal, roughly.
-const ENTRY_BYTES: u64 = 200;
-const CHECKPOINT_BYTES: u64 = 2000;
-/// The values of `entries.worth`.
-const PASSING: u8 = 0;
-const ONLY_COPY: u8 = 2;
-const NAMED_IN_A_NOTICE: usize = 3;
-
-#[derive(Clone, Copy)]
-pub enum Purpose<'a> {
-    Routine,
-    /// The user has asked for space.
-    Thorough,
-    Room(&'a Demand),
-    /// No limit is applied, and every byte that nothing names is erased.
-    Forget,
-}
-
-/// What one call lost, and the vault gave up before its age.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct DroppedLoss {
-    pub id: Id,
-    pub files: u64,
-    pub bytes: u64,
-    pub example: String,
-}
-
-impl DroppedLoss {
-    pub fn describe_all(all: &[Self]) -> Option<Text> {
-        let name = |loss: &Self| text!(vault::dropped_one, id = loss.id, path = Path::new(&loss.example));
-        let more =
-            (all.len() > NAMED_IN_A_NOTICE).then(|| text!(vault::dropped_more, count = all.len() - NAMED_IN_A_NOTICE));
-        let examples = Text::join(all.iter().take(NAMED_IN_A_NOTICE).map(name).chain(more), text!(vault::separator));
-        let count: u64 = all.iter().map(|loss| loss.files).sum();
-        let size = ByteSize(all.iter().map(|loss| loss.bytes).sum());
-        (count > 0).then(|| text!(vault::dropped, count = count, size = size, examples = examples))
-    }
-}
-
-#[derive(Default)]
-pub struct Decision {
-    pub kept: HashSet<Part>,
-    /// The links among them that count against no quota yet.
-    pub spared: HashSet<Part>,
-    /// What the vault should weigh at most once it is swept.
-    pub goal: u64,
-    pub has_running_calls: bool,
-    pub evicted_checkpoints: Vec<Id>,
-    pub dropped_losses: Vec<DroppedLoss>,
-    evicted_caches: Vec<Digest>,
-    dropped_entries: Vec<(Id, PathBuf)>,
-    /// Stat caches, each with the same snapshot less the copies that were given up.
-    rewritten: Vec<(Option<Id>, Digest, Digest)>,
-    gone_changes: Vec<(Part, Option<Reason>)>,
-}
-
-/// A checkpoint, or without an id a workspace's stat cache.
-struct Holder {
-    id: Option<Id>,
-    before: Digest,
-    after: Option<Digest>,
-    age: i64,
-    rows: u64,
-    state: State,
-    has_loss: bool,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
-    Cache,
-    Running,
-    /// Its process died before the receipt, so what it lost is not on record.
-    Interrupted,
-    /// It was found by a repair, so nobody knows what in it is a loss.
-    Recovered,
-    Finished,
-}
 
 #[derive(Clone, Copy)]
 struct Version {
@@ -120,21 +40,6 @@ struct Version {
 impl Version {
     fn of(node: &Node) -> Option<Self> {
         Some(Self { part: node.part()?, size: node.stat.size })
-    }
-}
-
-impl Holder {
-    fn key(&self) -> (Option<Id>, Digest) {
-        (self.id, self.before)
-    }
-
-    fn snapshots(&self) -> impl Iterator<Item = Digest> + use<> {
-        [self.before].into_iter().chain(self.after)
-    }
-
-    /// Whether later captures take its word for what is stored.
-    fn is_stat_cache(&self) -> bool {
-        matches!(self.state, State::Cache | State::Running)
     }
 }
 
@@ -155,7 +60,7 @@ struct Scales<'a> {
 }
 
 pub fn decide(index: &Index, settings: &Settings, stock: &Stock, purpose: Purpose) -> Result<Decision> {
-    let holders = holders(index)?;
+    let holders = holders::all(index)?;
     let rows: u64 = holders.iter().map(|holder| holder.rows).sum();
     let mut scales = Scales {
         index,
@@ -177,52 +82,6 @@ pub fn decide(index: &Index, settings: &Settings, stock: &Stock, purpose: Purpos
         Purpose::Routine | Purpose::Thorough => scales.apply_limits(&holders, settings, &no_demand)?,
     }
     scales.conclude(&holders)
-}
-
-/// The newest first.
-fn holders(index: &Index) -> Result<Vec<Holder>> {
-    let now = index::now();
-    let query = "SELECT id, before, after, entries, coalesce(recovered, ended, began) AS time,
-            recovered IS NOT NULL AS is_recovered, receipt IS NULL AS is_open, session IS NOT NULL AS is_call,
-            loss OR origin ->> 'of' IS NOT NULL
-                OR EXISTS (SELECT 1 FROM entries WHERE checkpoint = checkpoints.id AND worth = ?) AS has_loss
-        FROM checkpoints";
-    let mut holders = index.rows(query, [ONLY_COPY], |row| {
-        let id = row.get("id")?;
-        let is_open: bool = row.get("is_open")?;
-        let state = if is_open && locks::is_running(index.dir(), id) {
-            State::Running
-        } else if row.get("is_recovered")? {
-            State::Recovered
-        } else if is_open && row.get("is_call")? {
-            State::Interrupted
-        } else {
-            State::Finished
-        };
-        Ok(Holder {
-            id: Some(id),
-            before: row.get("before")?,
-            after: row.get("after")?,
-            age: now - row.get::<_, i64>("time")?,
-            rows: CHECKPOINT_BYTES + index::get_count(row, "entries")? * ENTRY_BYTES,
-            has_loss: row.get("has_loss")? || matches!(state, State::Recovered | State::Interrupted),
-            state,
-        })
-    })?;
-    holders.extend(index.rows("SELECT snapshot, used FROM caches", [], |row| {
-        let age = now - row.get::<_, i64>("used")?;
-        Ok(Holder {
-            id: None,
-            before: row.get("snapshot")?,
-            after: None,
-            age,
-            rows: 0,
-            state: State::Cache,
-            has_loss: false,
-        })
-    })?);
-    holders.sort_by_key(|holder| (holder.age, Reverse(holder.id)));
-    Ok(holders)
 }
 
 /// The sum of those of `sizes` that fit in `room`, the smallest first.
@@ -280,7 +139,7 @@ impl Scales<'_> {
             self.keep_listings(holder, u64::MAX)?;
             if holder.state == State::Running {
                 let is_job = holder.age > JOB_AFTER && holder.after.is_none();
-                for (_, node) in self.files_of(holder, &|path, node| !is_job || is_off_the_disk(path, node))? {
+                for (_, node) in holder.files(self.index, &|path, node| !is_job || is_off_the_disk(path, node))? {
                     if matches!(node.body, Body::Linked(..)) {
                         self.spare(&node);
                     }
@@ -295,7 +154,7 @@ impl Scales<'_> {
         let mut seen = HashSet::new();
         let mut calls = Vec::new();
         for holder in holders.iter().filter(|holder| holder.has_loss && holder.state != State::Running) {
-            let mut lost = self.losses_of(holder, &mut seen)?;
+            let mut lost = holder.losses(self.index, &mut seen)?;
             lost.retain(|(_, node)| Version::of(node).is_some_and(|version| self.is_held(version)));
             lost.sort_by_key(|(_, node)| (node.git, node.stat.size));
             calls.push((holder, lost));
@@ -320,40 +179,6 @@ impl Scales<'_> {
             self.decision.dropped_losses.extend(dropped);
         }
         Ok(())
-    }
-
-    /// `seen` has the folders that a newer holder without a record of its losses has answered for.
-    fn losses_of(&self, holder: &Holder, seen: &mut HashSet<Digest>) -> Result<Vec<(PathBuf, Node)>> {
-        let mut lost = BTreeMap::new();
-        if holder.state != State::Finished {
-            for top in holder.snapshots() {
-                visit(self.index, top, seen, &mut |dir, listing| {
-                    let files = listing.iter().map(|(name, node)| (dir.join(name), node));
-                    let missing = files.filter(|(path, node)| node.part().is_some() && is_off_the_disk(path, node));
-                    lost.extend(missing.map(|(path, node)| ((path, top), node.clone())));
-                })?;
-            }
-        }
-        let query = "SELECT path FROM entries JOIN checkpoints ON checkpoint = checkpoints.id
-            WHERE checkpoint = ? AND (worth = ? OR origin ->> 'of' IS NOT NULL) AND entries.uncovered IS NULL";
-        let mut before = Snapshot::new(self.index, holder.before);
-        let mut needs_git = false;
-        for path in self.index.rows(query, (holder.id, ONLY_COPY), |row| index::get_path(row, "path"))? {
-            let Some(node) = before.get(&path)? else { continue };
-            needs_git |= node.git;
-            let database = database::owner(&path).unwrap_or_else(|| path.clone());
-            for member in database::sidecars(&database).chain([database.clone()]) {
-                lost.extend(before.get(&member)?.map(|node| ((member, holder.before), node)));
-            }
-        }
-        if needs_git {
-            // A ref is of no use without its objects.
-            visit(self.index, holder.before, &mut HashSet::new(), &mut |dir, listing| {
-                let in_git = listing.iter().filter(|(_, node)| node.git);
-                lost.extend(in_git.map(|(name, node)| ((dir.join(name), holder.before), node.clone())));
-            })?;
-        }
-        Ok(lost.into_iter().map(|((path, _), node)| (path, node)).collect())
     }
 
     /// A crowd of small files in one folder is more likely to be bulk data than a few.
@@ -447,31 +272,17 @@ impl Scales<'_> {
         let mut rewritten = Vec::new();
         for cache in caches {
             let new = rewriter.snapshot(cache.before)?;
-            rewritten.extend((new != cache.before).then_some((cache.id, cache.before, new)));
+            rewritten.extend((new != cache.before).then_some(Rewritten { id: cache.id, old: cache.before, new }));
         }
         rewriter.writer.commit(|_| Ok(()))?;
         drop(rewriter);
-        for (_, _, new) in &rewritten {
+        for Rewritten { new, .. } in &rewritten {
             // They may be listings that the store had, and that nothing else names.
             let (_, parts) = self.new_listings([*new].into_iter())?;
             self.decision.kept.extend(parts);
         }
         self.decision.rewritten = rewritten;
         Ok(())
-    }
-
-    fn files_of(&self, holder: &Holder, wanted: &dyn Fn(&Path, &Node) -> bool) -> Result<Vec<(PathBuf, Node)>> {
-        let mut files = Vec::new();
-        let mut seen = HashSet::new();
-        for top in holder.snapshots() {
-            visit(self.index, top, &mut seen, &mut |dir, listing| {
-                let held = listing.iter().filter(|(_, node)| node.part().is_some());
-                files.extend(
-                    held.map(|(name, node)| (dir.join(name), node.clone())).filter(|(path, node)| wanted(path, node)),
-                );
-            })?;
-        }
-        Ok(files)
     }
 
     /// Whether the holder stays.
@@ -566,65 +377,5 @@ impl Scales<'_> {
             self.decision.kept.extend(new.into_keys());
         }
         fits
-    }
-}
-
-fn is_off_the_disk(path: &Path, node: &Node) -> bool {
-    !node.regenerable && !sys::look(path).is_ok_and(|found| found.stat.same_version(&node.stat))
-}
-
-/// Shows each folder of a snapshot that is not among `seen`, and adds it.
-fn visit(index: &Index, top: Digest, seen: &mut HashSet<Digest>, show: &mut dyn FnMut(&Path, &Listing)) -> Result<()> {
-    let mut pending = vec![(PathBuf::new(), top)];
-    while let Some((dir, id)) = pending.pop() {
-        if seen.insert(id) {
-            let listing = index.listing(&id)?;
-            pending.extend(listing.iter().filter_map(|(name, node)| Some((dir.join(name), *node.listing()?))));
-            show(&dir, &listing);
-        }
-    }
-    Ok(())
-}
-
-impl Decision {
-    /// Makes the index forget what goes, durably, and leaves each of `audiences` a notice of the dropped losses.
-    pub fn record(&self, index: &Index, audiences: &[String]) -> Result<()> {
-        const NOTICES_LAST: i64 = 30 * 24 * HOUR;
-        let now = index::now();
-        index.commit_durably(|sql| {
-            for id in &self.evicted_checkpoints {
-                sql.prepare_cached("DELETE FROM checkpoints WHERE id = ?")?.execute([id])?;
-            }
-            for snapshot in &self.evicted_caches {
-                sql.execute("DELETE FROM caches WHERE snapshot = ?", [snapshot])?;
-            }
-            for (id, old, new) in &self.rewritten {
-                match id {
-                    Some(id) => drop(sql.execute("UPDATE checkpoints SET before = ? WHERE id = ?", (new, id))?),
-                    None => rewrite::move_caches(sql, old, new)?,
-                }
-            }
-            for (id, path) in &self.dropped_entries {
-                let mark = "UPDATE entries SET uncovered = ? WHERE checkpoint = ? AND path = ? AND change != ?";
-                let row = (Reason::Dropped as u8, id, index::path_blob(path), Change::Appeared as u8);
-                sql.prepare_cached(mark)?.execute(row)?;
-            }
-            for (part, reason) in &self.gone_changes {
-                match reason {
-                    Some(reason) => sql
-                        .prepare_cached("INSERT INTO gone (part, reason) VALUES (?, ?)")?
-                        .execute((part.bytes(), *reason as u8))?,
-                    None => sql.prepare_cached("DELETE FROM gone WHERE part = ?")?.execute([part.bytes()])?,
-                };
-            }
-            sql.execute("DELETE FROM notices WHERE time < ?", [now - NOTICES_LAST])?;
-            for dropped in &self.dropped_losses {
-                for audience in audiences {
-                    let insert = "INSERT INTO notices (audience, time, dropped) VALUES (?, ?, ?)";
-                    sql.prepare_cached(insert)?.execute((audience, now, index::json(dropped)))?;
-                }
-            }
-            Ok(sql.execute("UPDATE retention SET ran = ?, stopped = 0", [now]).map(drop)?)
-        })
     }
 }

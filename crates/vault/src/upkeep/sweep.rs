@@ -5,7 +5,7 @@ use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::time::Instant;
 
-use super::retention::{Decision, Purpose};
+use super::decision::{Decision, Purpose};
 use super::stock::{Pack, Stock};
 use crate::error::At;
 use crate::index::{self, Index, Place};
