@@ -9,6 +9,7 @@ rules:
       - machine rm|reset
       - compose down|rm -v|--volumes
       - down|rm -v|--volumes
+      - container rm|remove -v|--volumes
     unless:
       - '--dry-run'
     host:
@@ -31,6 +32,29 @@ rules:
       - docker compose down
       - docker run --rm -v a:/a alpine ls
       - docker compose --dry-run down -v
+
+  - id: anonymous-volumes
+    programs: [docker, podman, nerdctl, docker-compose, podman-compose]
+    when:
+      - compose up -V|--renew-anon-volumes
+      - up -V|--renew-anon-volumes
+    unless:
+      - '--dry-run'
+    host:
+      options: ['-H', '--host', '--context']
+      variables: [DOCKER_HOST, DOCKER_CONTEXT]
+    certain: false
+    reason:
+      zh: 会用空的匿名卷替换原有的匿名卷，容器将不再使用其中的数据
+      en: it replaces anonymous volumes with empty ones, and the containers lose the data in them
+    safer:
+      zh: 不加 -V（--renew-anon-volumes），或先把卷中的数据复制出来
+      en: Leave out -V (--renew-anon-volumes), or copy their data out first
+    match:
+      - docker compose up -d --force-recreate --renew-anon-volumes
+      - docker-compose up -dV
+    notMatch:
+      - docker compose up -d --force-recreate
 
   - id: docker-containers
     programs: [docker, podman, nerdctl]

@@ -82,8 +82,33 @@ launchers:
   - program: xvfb-run
     valued: n s e f
     example: xvfb-run -n 99
+  - program: toybox
+    example: toybox
+  - program: run-as
+    operands: 1
+    example: run-as org.example.app
   - program: winpty
     example: winpty
+
+# They copy, move or pack files. Many machines lack an `optional` one, so it is looked for on the search path. An
+# argument that matches one of `selects` leaves files out in a way that is not followed, and the copy does not count.
+copiers:
+  - programs: [cp, mv]
+  - programs: [rsync]
+    optional: true
+    selects: ['--files-from*', '--cvs-exclude', '-C', '-F', '-d', '--dirs', '--compare-dest*', ':- *', '--filter=[:.]*', '--filter=*merge*']
+  - programs: [tar, bsdtar]
+    selects: ['--exclude-vcs-ignores', '--exclude-ignore*', '--newer*', '--after-date*', '-N', '--listed-incremental*', '-g']
+  - programs: [zip]
+    optional: true
+    selects: ['-i', '--include', '-t', '-tt']
+  - programs: [7z, 7za, 7zz]
+    optional: true
+    selects: ['-x*']
+  - programs: [robocopy]
+    selects: ['/?(/)@(max*|min*|lev|xa|ia):*', '/?(/)@(a|m|create|xl|nocopy)']
+  - programs: [xcopy]
+    selects: ['/?(/)@(exclude|d):*', '/?(/)@(a|m|u)']
 
 # PowerShell's cmdlets that change no file. A test checks that each is read-only.
 cmdlets:

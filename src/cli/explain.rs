@@ -42,14 +42,22 @@ impl Arguments {
             let request = Request::new(command, shell, process.clone(), workspace.clone());
             context.settings.analyse(request)
         };
-        let Some(command) = &self.command else { return batch(analyse) };
+        let pack_problems = analysis::rule_problems(&context.settings.analysis);
+        let Some(command) = &self.command else { return batch(analyse, &pack_problems) };
         let analysis = analyse(command, None);
-        context.print(&analysis.to_json(), || for_people(&analysis))
+        context.print(&to_json(&analysis, &pack_problems), || for_people(&analysis, &pack_problems))
     }
 }
 
+/// A verdict means less if a rule was left out, so each answer says which.
+fn to_json(analysis: &Analysis, pack_problems: &[Text]) -> Value {
+    let mut answer = analysis.to_json();
+    answer["packProblems"] = json!(pack_problems);
+    answer
+}
+
 /// A bad line gets an answer with `error`, so that the others keep theirs, and fails the run at the end.
-fn batch(analyse: impl Fn(&str, Option<Shell>) -> Analysis) -> Outcome {
+fn batch(analyse: impl Fn(&str, Option<Shell>) -> Analysis, pack_problems: &[Text]) -> Outcome {
     let mut first_error = None;
     let mut stdout = io::stdout().lock();
     let input = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(io::stdin());
@@ -65,7 +73,7 @@ fn batch(analyse: impl Fn(&str, Option<Shell>) -> Analysis) -> Outcome {
                 let start = Instant::now();
                 let analysis = analyse(&command, shell);
                 let micros = start.elapsed().as_nanos().div_ceil(1000);
-                let mut answer = analysis.to_json();
+                let mut answer = to_json(&analysis, pack_problems);
                 answer["micros"] = json!(micros);
                 answer
             }
@@ -81,7 +89,7 @@ fn batch(analyse: impl Fn(&str, Option<Shell>) -> Analysis) -> Outcome {
     first_error.map_or(Ok(()), |error| Err(error.into()))
 }
 
-fn for_people(analysis: &Analysis) -> String {
+fn for_people(analysis: &Analysis, pack_problems: &[Text]) -> String {
     let (colour, verdict) = match analysis.verdict {
         Verdict::Safe => (AnsiColor::Green, text!(cli::verdict_safe)),
         Verdict::Unsure => (AnsiColor::Yellow, text!(cli::verdict_unsure)),
@@ -106,6 +114,7 @@ fn for_people(analysis: &Analysis) -> String {
         section(text!(cli::effects), effects.collect()),
         section(at_stake, wipes.chain(losses).chain(files).collect()),
         section(text!(cli::doubts), doubts.collect()),
+        section(text!(cli::pack_problems), pack_problems.iter().map(Text::to_string).collect()),
         format!("{style}{verdict}{style:#}"),
     ]
     .concat()

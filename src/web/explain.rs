@@ -33,13 +33,15 @@ impl Asker<'_> {
             let safer = doubt.safer.as_ref().map(|advice| text!(cli::safer, advice = advice));
             Text::join([doubt.reason.clone()].into_iter().chain(safer), "\n")
         });
+        let mut open_points = analysis::rule_problems(&self.host.settings.analysis);
+        open_points.extend(doubts);
         let stakes = found.wipes.iter().map(|wipe| wipe.describe()).chain(found.stakes.lines(MAX_LINES));
         Ok(json!({
             "verdict": found.verdict,
             "workspace": self.say(workspace),
             "total": found.stakes.total().map(|total| self.say(total)),
             "stakes": stakes.map(|line| self.say(line)).collect::<Vec<_>>(),
-            "doubts": self.first_lines(doubts),
+            "doubts": self.first_lines(open_points.into_iter()),
             "effects": self.first_lines(effects),
         }))
     }

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { existsSync } from 'node:fs'
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { throwawayHome } from '../driver/cli.js'
@@ -33,6 +33,18 @@ test('a batch as Windows saves it gives the same answers, and a bad line is name
     broken.lines().map(({ id }) => id),
     [7, 1, '二'],
   )
+})
+
+test('explain says which rule pack was left out, and why', (t) => {
+  const { cli, dshHome } = throwawayHome(t)
+  const rules = join(dshHome, 'safekeep', 'rules')
+  mkdirSync(rules, { recursive: true })
+  writeFileSync(join(rules, 'shop.yml'), 'version: 2\nrules: []\n')
+  assert.match(
+    cli(['explain', '--language=en', 'shopctl purge']).stdout,
+    /left out\n.*shop\.yml: its version must be 1/,
+  )
+  assert.match(cli(['explain', '--json', 'shopctl purge']).lines()[0].packProblems[0], /shop\.yml/)
 })
 
 test('a folder that does not exist is an error, and every command has help', (t) => {

@@ -23,5 +23,5 @@ pub use limits::{MAX_NESTING, MAX_SCRIPT_BYTES, MAX_SCRIPT_DEPTH, deeper, with_s
 pub use process::{Environment, Holds, Process};
 pub use request::{Request, Shell};
 pub use settings::Settings;
-pub use tables::PROGRAMS;
+pub use tables::{Driver, PROGRAMS, SERVERS};
 pub use word::{HOLE, Word};

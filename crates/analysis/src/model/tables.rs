@@ -1,4 +1,4 @@
-//! `rules/tables/programs.yml`, which describes its own fields.
+//! The tables in `rules/tables`, which describe their own fields.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -9,11 +9,43 @@ pub static PROGRAMS: LazyLock<Programs> = LazyLock::new(|| {
     serde_saphyr::from_str(include_str!("../../../../rules/tables/programs.yml")).expect("a test reads this table")
 });
 
+pub static SERVERS: LazyLock<Servers> = LazyLock::new(|| {
+    serde_saphyr::from_str(include_str!("../../../../rules/tables/servers.yml")).expect("a test reads this table")
+});
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Servers {
+    pub store_ports: HashSet<String>,
+    pub http_clients: HashSet<String>,
+    pub drivers: Vec<Driver>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Driver {
+    pub libraries: HashSet<String>,
+    pub variables: Vec<String>,
+    pub queries: HashSet<String>,
+    pub erasers: HashSet<String>,
+    pub bare_erasers: HashSet<String>,
+}
+
 #[derive(Deserialize)]
 pub struct Programs {
     readers: Vec<Reader>,
     launchers: Vec<Launcher>,
+    copiers: Vec<Copier>,
     pub cmdlets: Cmdlets,
+}
+
+#[derive(Deserialize)]
+pub struct Copier {
+    programs: Vec<String>,
+    #[serde(default)]
+    pub optional: bool,
+    #[serde(default)]
+    pub selects: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -46,6 +78,10 @@ pub struct Cmdlets {
 impl Programs {
     pub fn reader(&self, program: &str) -> Option<&Reader> {
         self.readers.iter().find(|reader| reader.programs.iter().any(|name| name == program))
+    }
+
+    pub fn copier(&self, program: &str) -> Option<&Copier> {
+        self.copiers.iter().find(|copier| copier.programs.iter().any(|name| name == program))
     }
 
     pub fn launcher(&self, program: &str) -> Option<&Launcher> {

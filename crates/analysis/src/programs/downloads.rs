@@ -5,8 +5,10 @@ use crate::model::{Args, Content, Invocation, Outcome, Status, Word};
 use crate::world::{Links, World};
 
 const CURL_VALUED: &str = "o D c X H d u A e F T b m w x K r E C Y y z U output dump-header cookie-jar request header data \
-    data-raw data-binary json user form upload-file max-time connect-timeout retry write-out proxy output-dir";
-const WGET_VALUED: &str = "O o a P t T U i e output-document output-file directory-prefix tries timeout header";
+    data-raw data-binary json user form upload-file max-time connect-timeout retry write-out proxy output-dir url cacert cert key \
+    resolve cookie referer user-agent data-urlencode unix-socket";
+const WGET_VALUED: &str = "O o a P t T U i e output-document output-file directory-prefix tries timeout header \
+    method post-data";
 
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
     let args = Args::parse(
@@ -17,6 +19,7 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
             _ => return None,
         },
     );
+    super::requests::check(world, &args);
     let remote_names =
         args.operands.iter().map(|url| super::inspect::basename(url.split(['?', '#']).next().unwrap_or(url), ""));
     let (named, folder, keeps_name) = match program {

@@ -1,12 +1,14 @@
 //! What programs do to data, a module per family.
 
 mod archives;
+mod copiers;
 mod database;
 mod downloads;
 mod files;
 mod find;
 mod git;
 mod inspect;
+mod requests;
 mod rsync;
 mod rules;
 mod scripts;
@@ -30,7 +32,7 @@ use crate::world::{Kind, Links, World};
 type Family = fn(&mut World, &str, &Invocation) -> Option<Outcome>;
 
 const FAMILIES: &[Family] = &[
-    // Rules only add doubts, and see through interpreters themselves, so they go first.
+    // Rules only add to what the others find, and see through interpreters themselves, so they go first.
     rules::run,
     shells::run_file,
     inspect::run,
@@ -44,6 +46,7 @@ const FAMILIES: &[Family] = &[
     archives::run,
     rsync::run,
     downloads::run,
+    requests::run,
     scripts::run,
     windows::run,
     database::run,
@@ -80,7 +83,10 @@ pub fn run(world: &mut World, call: &Invocation) -> Outcome {
     }
     world.call_depth += 1;
     let within_limit = world.call_depth <= MAX_NESTING;
-    let follow = || FAMILIES.iter().find_map(|family| family(world, &program, call));
+    let follow = || {
+        let caveat = copiers::caveat(world, &program, call);
+        world.copying(caveat, |world| FAMILIES.iter().find_map(|family| family(world, &program, call)))
+    };
     let followed = within_limit.then(|| deeper(follow)).flatten();
     world.call_depth -= 1;
     let Some(modelled) = followed else {

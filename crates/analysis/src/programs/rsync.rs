@@ -57,6 +57,12 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
     Some(Outcome::printing(status, Word::unknown()))
 }
 
+/// A unit of one letter is binary, so `1M` is `1MiB`.
+fn bytes(size: &str) -> Option<u64> {
+    let binary = if size.ends_with(|unit: char| "kmgt".contains(unit.to_ascii_lowercase())) { "iB" } else { "" };
+    format!("{size}{binary}").parse::<bytesize::ByteSize>().ok().map(|size| size.0)
+}
+
 fn remote_host(name: &str) -> Option<&str> {
     let (host, _) =
         name.trim_start_matches("rsync://").split_once(if name.starts_with("rsync://") { '/' } else { ':' })?;
@@ -106,6 +112,7 @@ impl Sync<'_> {
             Kind::Dir if args.has("r a d recursive archive dirs") => self.folder(world, from, to, path),
             Kind::Dir => {}
             Kind::Unknown => self.doubt(world, to),
+            Kind::File if !self.fits(world.size(from)) => {}
             _ => {
                 let new = world.modified(from);
                 let old = world.modified(to);
@@ -124,7 +131,7 @@ impl Sync<'_> {
     }
 
     fn folder(&self, world: &mut World, from: &Place, to: &Place, path: &str) {
-        let simple = self.filters.is_empty() && !self.args.has("remove-source-files");
+        let simple = self.filters.is_empty() && !self.args.has("remove-source-files max-size min-size existing");
         if to.kind == Kind::Missing && simple {
             world.copy(from, to);
             return;
@@ -164,6 +171,15 @@ impl Sync<'_> {
         {
             self.delete(world, child, &path);
         }
+    }
+
+    /// Whether a file of `size` is within the limits. One whose size is not known is taken along.
+    fn fits(&self, size: Option<u64>) -> bool {
+        let limit = |option: &str| self.args.value(option).and_then(|limit| bytes(limit));
+        size.is_none_or(|size| {
+            limit("max-size").is_none_or(|max| max == 0 || size <= max)
+                && limit("min-size").is_none_or(|min| size >= min)
+        })
     }
 
     fn backs_up(&self, to: &Place) -> bool {

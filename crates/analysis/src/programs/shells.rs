@@ -39,7 +39,11 @@ fn start(world: &mut World, call: &Invocation) -> Outcome {
         .flatten()
         .collect();
     let script = Script { text: &text, file, args: operands, stdin, output: call.output };
-    world.enter_script(&text, |world| bash::run(world, &super::Known, &script, &mut call.process.clone(), &options))
+    let mut process = call.process.clone();
+    if args.has("O") {
+        process.env.set("BASHOPTS", Word::unknown());
+    }
+    world.enter_script(&text, |world| bash::run(world, &super::Known, &script, &mut process, &options))
 }
 
 /// Something unread may have made the file, so what follows `&&` is still looked at.

@@ -5,6 +5,13 @@ use super::inspect::basename;
 use crate::model::{Args, Invocation, Node, Outcome, Status, Word};
 use crate::world::{Kind, Links, Place, World};
 
+/// The one-letter options of `cp` and `mv`, in GNU's, BSD's and uutils' versions.
+const OWN_LETTERS: &str = "abcdfghHiLlnNPpRrsStTuvxXZ";
+const OWN_NAMES: &str = "archive attributes-only backup context copy-contents debug dereference exchange force help \
+    interactive keep-directory-symlink link no-clobber no-copy no-dereference no-preserve no-target-directory \
+    one-file-system parents preserve progress recursive reflink remove-destination sparse strip-trailing-slashes suffix \
+    symbolic-link target-directory update verbose version";
+
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
     let valued = match program {
         "mv" | "cp" | "ln" => "t S target-directory suffix",
@@ -12,6 +19,14 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
         _ => return None,
     };
     let args = Args::parse(call.args(), valued);
+    // They refuse another program's options, such as rsync's `--exclude` or PowerShell's `-Recurse`.
+    let is_foreign = |(option, _): &(String, _)| match option.len() {
+        1 => !OWN_LETTERS.contains(option.as_str()),
+        _ => !OWN_NAMES.split(' ').any(|name| name.starts_with(option.as_str())),
+    };
+    if matches!(program, "cp" | "mv") && args.options.iter().any(is_foreign) && call.args().iter().all(Word::is_known) {
+        return Some(Outcome::quiet(false));
+    }
     if program == "install" && args.has("d directory") {
         return Some(Outcome::quiet(each(world, call, &args.operands, Links::Follow, World::make_dir)));
     }

@@ -82,6 +82,7 @@ impl World<'_> {
             _ => {
                 self.make_parents(place);
                 self.note_created(place);
+                self.copies.note_placed(&place.path);
                 self.put(place, Some(node));
             }
         }
@@ -150,6 +151,7 @@ impl World<'_> {
         self.note_created(file);
         self.note_written(file);
         let content = changed(self);
+        self.copies.note_placed(&file.path);
         self.overlay.set(&file.path, Some(Node::File(Rc::new(content))));
         Status::Success
     }
@@ -210,7 +212,9 @@ impl World<'_> {
         if is_sink(&to.path) {
             return self.remove(from);
         }
-        self.overlay.set(&from.path, None);
+        if !self.copies.unreliable {
+            self.overlay.set(&from.path, None);
+        }
         self.record.destinations.insert(to.path.clone());
         self.arrive(to, node)
     }
@@ -260,6 +264,7 @@ impl World<'_> {
             return self.replace(to, node);
         }
         self.note_created(to);
+        self.copies.note_placed(&to.path);
         self.overlay.set(&to.path, Some(node));
         Status::Success
     }

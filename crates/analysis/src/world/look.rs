@@ -6,8 +6,9 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use base::paths;
+use encoding_rs::{Encoding, GB18030, UTF_8};
 
-use super::{Survivors, World};
+use super::World;
 use crate::model::{Content, DoubtKind, HOLE, MAX_NESTING, MAX_SCRIPT_BYTES, Node, Process, Word};
 
 /// How much of a file tells whether it is text.
@@ -156,12 +157,25 @@ impl World<'_> {
             Kind::Dir if is_too_deep(&path) => Kind::Unknown,
             Kind::Dir if !name.to_string_lossy().contains(HOLE) => {
                 let path = dir.path.join(self.spelling(&dir.path, name));
-                return Place { kind: self.kind_at(&path), path };
+                let kind = self.kind_at(&path);
+                if kind == Kind::Missing && !name.is_ascii() {
+                    self.doubt_misread_name(&dir.path);
+                }
+                return Place { kind, path };
             }
             Kind::Dir | Kind::Unknown => Kind::Unknown,
             _ => Kind::Unreachable,
         };
         Place { path, kind }
+    }
+
+    /// A name that `dir` lacks may be one that it has, from a script in another code page than we took it for.
+    fn doubt_misread_name(&mut self, dir: &Path) {
+        let Some(script) = self.legacy_script.clone() else { return };
+        let listing = self.disk.list(dir).unwrap_or_default();
+        if listing.iter().any(|(name, _)| !name.is_ascii() && dir.join(name) != script) {
+            self.doubt(DoubtKind::UnknownTarget, text!(analysis::legacy_script, path = script));
+        }
     }
 
     fn spelling(&mut self, dir: &Path, name: &OsStr) -> OsString {
@@ -314,6 +328,11 @@ impl World<'_> {
         }
         let text = self.read(file).text;
         if text != Word::unknown() {
+            if let Some(Node::Disk(original)) = self.node(file).filter(|_| !text.is_ascii())
+                && self.disk.read(&original, MAX_SCRIPT_BYTES).is_some_and(|bytes| encoding_of(&bytes) == GB18030)
+            {
+                self.legacy_script = Some(original);
+            }
             return ScriptFile::Text(text.0);
         }
         self.may_write();
@@ -322,20 +341,21 @@ impl World<'_> {
         }
         ScriptFile::Opaque
     }
-
-    /// The originals that would exist somewhere if the command ended now.
-    pub fn survivors(&self) -> Survivors {
-        self.overlay.survivors()
-    }
 }
 
 pub(super) fn is_too_deep(path: &Path) -> bool {
     path.components().nth(MAX_NESTING).is_some()
 }
 
-/// UTF-8, or whatever a byte order mark says. `None` for a binary file.
+/// What a byte order mark says, or else UTF-8, or else the code page of Chinese Windows.
+fn encoding_of(bytes: &[u8]) -> &'static Encoding {
+    let unmarked = || if str::from_utf8(bytes).is_ok() { UTF_8 } else { GB18030 };
+    Encoding::for_bom(bytes).map_or_else(unmarked, |(marked, _)| marked)
+}
+
+/// `None` for a binary file.
 fn decode(bytes: &[u8]) -> Option<String> {
-    let text = encoding_rs::UTF_8.decode(bytes).0;
+    let text = encoding_of(bytes).decode(bytes).0;
     (!text.contains('\0')).then(|| text.into_owned())
 }
 

@@ -5,6 +5,7 @@
 //! the first thing that could destroy data halts the pass. Only then is the command followed against the disk.
 
 mod change;
+mod copies;
 mod disk;
 pub mod git;
 mod glob;
@@ -20,6 +21,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use base::messages::Text;
+pub use copies::{Caveat, CopyMark};
 pub use disk::Disk;
 pub use glob::GlobOptions;
 pub use look::{Kind, Links, Place, ScriptFile};
@@ -55,6 +57,9 @@ pub struct World<'a> {
     pub call_depth: usize,
     pub record: Record,
     overlay: overlay::Overlay,
+    copies: copies::Copies,
+    /// A script that was not Unicode, so that the names in it may have been misread.
+    legacy_script: Option<PathBuf>,
     pass: Pass,
     halted: bool,
     steps: u32,
@@ -84,6 +89,8 @@ impl<'a> World<'a> {
             call_depth: 0,
             record: Record::default(),
             overlay: overlay::Overlay::default(),
+            copies: copies::Copies::default(),
+            legacy_script: None,
             pass,
             halted: false,
             steps: 0,
@@ -101,6 +108,15 @@ impl<'a> World<'a> {
 
     pub fn screening(&self) -> bool {
         self.pass != Pass::Measure
+    }
+
+    /// Whether the command runs on another machine.
+    pub fn is_elsewhere(&self) -> bool {
+        self.pass == Pass::ScreenElsewhere
+    }
+
+    pub fn statement(&self) -> &Statement {
+        &self.statement
     }
 
     /// For a program that is about to need the disk. While screening this halts the pass and is false.

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use crate::model::{Dir, Node};
 
+#[derive(Clone)]
 pub struct Overlay {
     /// Its children are the roots: `/`, or the drives and shares.
     top: Node,

@@ -47,7 +47,7 @@ fn every_way_of_reaching_a_command_is_followed() {
         "f() { rm -r \"$1\"; }; export -f f; echo notes | xargs -n1 bash -c 'f \"$0\"'",
         "trap 'rm -r notes' DEBUG; true",
         "tar cf /dev/null --remove-files notes",
-        "shopt -s extglob; rm -r !(草稿)",
+        "shopt -s extglob\nrm -r !(草稿)",
         "echo 'rm -r notes' > x.sh && chmod +x x.sh && ./x.sh",
         "cd notes\r\nrm -f a.md \\\r\n  b.txt\r\n",
     ] {
@@ -190,4 +190,17 @@ fn an_allow_pattern_exempts_only_the_commands_that_it_overlaps() {
     assert_eq!(verdict("rm -r notes && rm -r 草稿"), Verdict::Loses);
     assert_eq!(verdict("bash -c 'rm -r notes; rm -r 草稿'"), Verdict::Loses);
     assert_eq!(verdict("rm -r notes ~"), Verdict::Loses);
+}
+
+#[test]
+fn a_pattern_on_the_line_that_turns_extglob_on_is_a_syntax_error() {
+    let project = project();
+    project.assert_safe("shopt -s extglob; rm -r !(草稿)");
+    for command in [
+        "shopt -s extglob; eval 'rm -r !(草稿)'",
+        "shopt -s extglob\nshopt -s extglob; rm -r !(草稿)",
+        "bash -O extglob -c 'shopt -s extglob; rm -r !(草稿)'",
+    ] {
+        project.assert_loses(command, NOTES);
+    }
 }

@@ -2,8 +2,10 @@
 
 mod bash;
 mod cmd;
+mod copies;
 mod coverage;
 mod database;
+mod encodings;
 #[cfg(unix)]
 mod expansion;
 mod fixture;
@@ -11,7 +13,10 @@ mod git;
 mod limits;
 mod powershell;
 mod programs;
+mod renames;
 mod rules;
 mod scripts;
+mod servers;
 mod stakes;
 mod tables;
+mod tools;

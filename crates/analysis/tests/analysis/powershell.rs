@@ -224,3 +224,9 @@ proptest! {
         prop_assert_ne!(pwsh().analyse(&format!("ri r1.csv;\n{text}")).verdict, Verdict::Safe);
     }
 }
+
+#[test]
+fn a_quote_escaped_for_versions_before_7_3_is_followed_as_they_pass_it() {
+    let project = Fixture::new(&["data/a.csv"]).with_shell(Shell::Pwsh);
+    project.assert_loses(r#"python -c 'import shutil; shutil.rmtree(\"data\")'"#, &["data/a.csv"]);
+}

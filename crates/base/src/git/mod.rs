@@ -1,6 +1,7 @@
 //! Reads repositories without running any of their hooks, filters or monitors.
 
 mod real;
+mod refs;
 mod runner;
 mod tracked;
 
@@ -8,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 use gix::bstr::{BStr, BString, ByteSlice};
 pub use real::{Fingerprint, Opened};
+pub use refs::HeadState;
 pub use runner::{RunError, run};
 use serde::Serialize;
 pub use tracked::Tracked;

@@ -25,20 +25,6 @@ pub struct Opened {
 }
 
 impl Opened {
-    /// The commits that the ref `name` has been at, newest first.
-    pub fn reflog(&self, name: &str) -> Vec<ObjectId> {
-        let log = std::fs::read(self.location.git_dir.join("logs").join(name)).unwrap_or_default();
-        let lines = gix::refs::file::log::iter::forward(&log).flatten();
-        let mut ids: Vec<ObjectId> = lines.map(|line| line.new_oid()).collect();
-        ids.reverse();
-        ids
-    }
-
-    /// The commit or tree that a revision names on the disk.
-    pub fn resolve(&self, revision: &str) -> Option<ObjectId> {
-        Some(self.repository.rev_parse_single(revision).ok()?.object().ok()?.peel_tags_to_end().ok()?.id)
-    }
-
     pub fn new(mut repository: gix::Repository) -> Self {
         repository.object_cache_size_if_unset(4 << 20);
         Self { location: Location::of(&repository), repository, index: OnceCell::new() }

@@ -66,13 +66,21 @@ fn tar(world: &mut World, call: &Invocation) -> Outcome {
     if let Some(dir) = args.value("C directory") {
         inside.process.cwd = world.find(&call.process, dir, Links::Follow).path;
     }
-    let excluded: Vec<Word> = args.values("exclude").cloned().collect();
+    let mut excluded: Vec<Word> = args.values("exclude").cloned().collect();
+    excluded.extend([".git", ".hg", ".svn"].into_iter().filter(|_| args.has("exclude-vcs")).map(Word::from));
+    for list in args.values("X exclude-from") {
+        let file = world.find(&call.process, list, Links::Follow);
+        excluded.extend(world.read(&file).text.lines().filter(|line| !line.is_empty()).map(Word::from));
+    }
     if args.has("c r u create append update") {
         let mut names = args.operands.clone();
         for list in args.values("T files-from") {
             let file = world.find(&call.process, list, Links::Follow);
             let text = if list.as_str() == "-" { call.stdin.text.clone() } else { world.read(&file).text };
             names.extend(text.split_terminator(['\n', '\0']).map(Word::from));
+        }
+        if args.last_of("recursion no-recursion") == Some("no-recursion") {
+            names.retain(|name| world.find(&inside.process, name, Links::Keep).kind != Kind::Dir);
         }
         let members = Members::gather(world, &inside, &names, &excluded);
         return members.pack(world, call, name, !args.has("c create"), args.has("remove-files"));

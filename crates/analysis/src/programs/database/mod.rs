@@ -30,3 +30,14 @@ pub fn run_sqlite(world: &mut World, database: &Place, sql: &str) -> Status {
     session.close(world);
     status
 }
+
+/// The words that destroy data, if `text` is SQL. It may be any text that a script hands to a library.
+pub fn destruction_in(text: &str) -> Option<String> {
+    let is_sql = |statement: &&sql::Sql| match statement.word(0) {
+        "DROP" | "TRUNCATE" | "ALTER" | "WITH" => true,
+        "DELETE" => statement.has_word("FROM"),
+        "UPDATE" => statement.has_word("SET"),
+        _ => false,
+    };
+    sql::split(&sqlparser::dialect::GenericDialect {}, text).iter().filter(is_sql).find_map(sql::Sql::destruction)
+}

@@ -54,7 +54,13 @@ impl Pathspec {
 
     pub fn may_match_below(&self, dir: &str) -> bool {
         let leads_there = |name: &String| name.strip_prefix(dir).is_some_and(|rest| rest.starts_with('/'));
-        self.matches(dir) || !self.included.globs.is_empty() || self.included.names.iter().any(leads_there)
+        let may_lead_there = |(glob, mode): &(String, wildmatch::Mode)| {
+            let fixed = glob.split(['*', '?', '[', '\\']).next().unwrap_or_default();
+            mode.contains(wildmatch::Mode::IGNORE_CASE) || format!("{dir}/").starts_with(fixed)
+        };
+        self.matches(dir)
+            || self.included.globs.iter().any(may_lead_there)
+            || self.included.names.iter().any(leads_there)
     }
 
     pub fn select(&self, tree: &Tree) -> Vec<String> {

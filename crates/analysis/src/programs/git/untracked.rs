@@ -34,6 +34,8 @@ pub struct Scan {
     /// Does not go into folders that have nothing tracked.
     pub skips_folders: bool,
     pub nested_repositories: bool,
+    /// An ignored folder with nothing tracked is wanted as a whole, even if the pathspec names only a part of it.
+    pub widens_to_ignored: bool,
 }
 
 pub struct Untracked {
@@ -147,9 +149,14 @@ impl Git<'_, '_> {
     fn visit(&mut self, walk: &mut Walk, place: Place, path: String, dir_ignored: bool) -> Step<bool> {
         let scan = walk.scan;
         let ignored = dir_ignored || walk.rules.ignore(&path, place.kind == Kind::Dir);
-        let mut wanted = ignored == (scan.wanted == Wanted::Ignored) && walk.pathspec.matches(&path);
+        let widened = scan.widens_to_ignored && ignored && {
+            let in_widened =
+                dir_ignored && path.rsplit_once('/').is_some_and(|(parent, _)| !has_below(&walk.index, parent));
+            in_widened || (place.kind == Kind::Dir && walk.pathspec.may_match_below(&path))
+        };
+        let mut wanted = ignored == (scan.wanted == Wanted::Ignored) && (widened || walk.pathspec.matches(&path));
         if place.kind == Kind::Dir {
-            if (ignored && scan.wanted == Wanted::NotIgnored) || !walk.pathspec.may_match_below(&path) {
+            if (ignored && scan.wanted == Wanted::NotIgnored) || !(widened || walk.pathspec.may_match_below(&path)) {
                 return Ok(false);
             }
             let has_tracked = has_below(&walk.index, &path);

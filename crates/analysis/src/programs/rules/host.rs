@@ -1,8 +1,11 @@
 //! Finds out which machine a command acts on. What it gives never includes a password.
 
+use std::net::Ipv4Addr;
+
 use serde::Deserialize;
 
-use crate::model::{HOLE, Invocation, Word};
+use super::pattern::option_values;
+use crate::model::{HOLE, Invocation, Process, Word};
 use crate::world::{Links, World};
 
 const ENV_FILES: [&str; 3] = [".env", "prisma/.env", ".env.local"];
@@ -30,32 +33,34 @@ impl HostSources {
             let start = word.split([' ', '\'', '"']).next().unwrap_or_default();
             start.contains("://") || ["host=", "dbname="].iter().any(|key| start.starts_with(key))
         };
-        let given = self.options.iter().find_map(|option| option_value(args, option));
+        let given = self.options.iter().find_map(|option| option_values(args, option).next());
         if let Some(address) = given.or_else(|| args.iter().find(connects).map(Word::as_str)) {
             return host_of(address);
         }
-        let set = self.variables.iter().filter_map(|name| call.process.env.get(name)).find(|value| value.is_known());
-        if let Some(address) = set {
-            return host_of(&address);
-        }
-        ENV_FILES.iter().filter(|_| self.dotenv).find_map(|name| {
-            let file = world.find(&call.process, name, Links::Follow);
-            let text = world.read(&file).text;
-            let entries: Vec<(String, String)> = dotenvy::from_read_iter(text.as_bytes()).flatten().collect();
-            self.variables.iter().find_map(|name| host_of(&entries.iter().find(|(key, _)| key == name)?.1))
-        })
+        host_of(&address_in(world, &call.process, &self.variables, self.dotenv)?)
     }
 }
 
-pub fn option_value<'a>(args: &'a [Word], option: &str) -> Option<&'a str> {
-    let is_short = option.len() == 2;
-    args.iter().enumerate().find_map(|(at, word)| {
-        if word.as_str() == option || (!is_short && word.eq_ignore_ascii_case(option)) {
-            return args.get(at + 1).map(Word::as_str);
-        }
-        let rest = word.strip_prefix(option)?;
-        rest.strip_prefix('=').or(is_short.then_some(rest))
+/// The value of the first of `variables` that is set, in the environment or else, with `dotenv`, in the project's files.
+pub fn address_in(world: &mut World, process: &Process, variables: &[String], dotenv: bool) -> Option<Word> {
+    let set = variables.iter().filter_map(|name| process.env.get(name)).find(Word::is_known);
+    set.or_else(|| {
+        ENV_FILES.iter().filter(|_| dotenv).find_map(|name| {
+            let file = world.find(process, name, Links::Follow);
+            let text = world.read(&file).text;
+            let entries: Vec<(String, String)> = dotenvy::from_read_iter(text.as_bytes()).flatten().collect();
+            let value_of = |name: &String| entries.iter().find(|(key, value)| key == name && !value.is_empty());
+            variables.iter().find_map(value_of).map(|(_, value)| value.as_str().into())
+        })
     })
+}
+
+/// Whether `host`, with or without a port, is this machine.
+pub fn is_loopback(host: &str) -> bool {
+    let host = host.to_ascii_lowercase();
+    let name = host.split(':').next().unwrap_or_default();
+    let is_own_address = name.parse::<Ipv4Addr>().is_ok_and(|ip| ip.is_loopback() || ip.is_unspecified());
+    is_own_address || name == "localhost" || name.ends_with(".localhost") || host.starts_with("[::1]")
 }
 
 /// The host of a URL, of a `key=value` connection string or of `user@host`, or a plain name as it is.

@@ -1,6 +1,6 @@
 //! Our packs and the user's. Ours are parsed only once one of their programs is called.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -17,30 +17,36 @@ const MAX_PACK_BYTES: u64 = 1 << 20;
 /// How long an edit to a user's pack can go unnoticed.
 const RELOAD_AFTER: Duration = Duration::from_secs(5);
 
-const BUILT_IN: [&str; 7] = [
+const BUILT_IN: [&str; 10] = [
     include_str!("../../../../../rules/cloud.yml"),
+    include_str!("../../../../../rules/consoles.yml"),
     include_str!("../../../../../rules/containers.yml"),
     include_str!("../../../../../rules/databases.yml"),
     include_str!("../../../../../rules/disks.yml"),
+    include_str!("../../../../../rules/files.yml"),
     include_str!("../../../../../rules/hosting.yml"),
     include_str!("../../../../../rules/migrations.yml"),
+    include_str!("../../../../../rules/phones.yml"),
     include_str!("../../../../../rules/system.yml"),
 ];
 
 /// Our rules that may cover `program`.
-pub fn built_in(program: &str) -> &'static [Rule] {
+pub fn built_in(program: &str) -> Vec<&'static Rule> {
     // Our packs list programs on one line, so that they can be indexed without being parsed.
-    static INDEX: LazyLock<HashMap<&str, usize>> = LazyLock::new(|| {
-        let programs = |(pack, yaml): (usize, &'static str)| {
+    static INDEX: LazyLock<HashMap<&str, BTreeSet<usize>>> = LazyLock::new(|| {
+        let mut index: HashMap<&str, BTreeSet<usize>> = HashMap::new();
+        for (pack, yaml) in BUILT_IN.into_iter().enumerate() {
             let lists = yaml.lines().filter_map(|line| line.strip_prefix("    programs: [")?.strip_suffix(']'));
-            lists.flat_map(|list| list.split(", ")).map(move |program| (program, pack))
-        };
-        BUILT_IN.into_iter().enumerate().flat_map(programs).collect()
+            for program in lists.flat_map(|list| list.split(", ")) {
+                index.entry(program).or_default().insert(pack);
+            }
+        }
+        index
     });
     static PARSED: [OnceLock<Vec<Rule>>; BUILT_IN.len()] = [const { OnceLock::new() }; BUILT_IN.len()];
     let family = if program.starts_with("mkfs.") { "mkfs.*" } else { program };
-    let Some(&pack) = INDEX.get(family) else { return &[] };
-    PARSED[pack].get_or_init(|| Pack::parse(BUILT_IN[pack]).map(|pack| pack.rules).unwrap_or_default())
+    let parse = |pack: usize| Pack::parse(BUILT_IN[pack]).map(|pack| pack.rules).unwrap_or_default();
+    INDEX.get(family).into_iter().flatten().flat_map(|&pack| PARSED[pack].get_or_init(|| parse(pack))).collect()
 }
 
 pub struct UserRules {
@@ -115,8 +121,10 @@ mod tests {
         let mut problems = Vec::new();
         for rule in BUILT_IN.iter().flat_map(|yaml| Pack::parse(yaml).unwrap().rules) {
             problems.extend(rule.problem().map(|problem| problem.en));
-            assert!(rule.reason.zh != rule.reason.en && rule.safer.zh != rule.safer.en, "{}", rule.id);
-            assert!(rule.is_classified(), "{} does not say whether it is certain", rule.id);
+            if rule.local.is_none() {
+                assert!(rule.reason.zh != rule.reason.en && rule.safer.zh != rule.safer.en, "{}", rule.id);
+                assert!(rule.is_classified(), "{} does not say whether it is certain", rule.id);
+            }
             for program in &rule.programs {
                 assert!(built_in(program).iter().any(|found| found.id == rule.id), "{program} of {}", rule.id);
             }

@@ -1,33 +1,42 @@
-//! Rule packs for programs whose effects cannot be measured here.
+//! Rule packs, for programs that have no code of their own here.
 
 mod host;
 mod library;
+mod local;
 mod pack;
 mod pattern;
 mod remote;
 
 use base::messages::{Text, one_line};
-pub(super) use host::HostSources;
+pub(super) use host::{HostSources, address_in, host_of, is_loopback};
 use library::UserRules;
-use pack::RuleKind;
+use pack::{Rule, RuleKind};
 
 use crate::model::{DoubtKind, EffectKind, Invocation, Outcome, Settings, Word, program_name};
 use crate::world::{Links, World};
 
-/// A rule only adds a doubt. The call still goes on to the family that knows what it does to local files.
+/// How many words of a command stand for what it acts on, where no host is known.
+const MAX_SUBJECT_WORDS: usize = 4;
+
+/// A rule only adds a doubt or a change. The call still goes on to the family that knows the program.
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
     let user = UserRules::cached(world.settings);
     let launched = launched(program, call.args());
     let readings = [Some((program, call.args())), launched.as_ref().map(|(name, args)| (name.as_str(), *args))];
     for (program, args) in readings.into_iter().flatten() {
-        let rules = user.rules.iter().chain(library::built_in(program)).filter(|rule| rule.covers(program));
+        let built_in: Vec<&Rule> = library::built_in(program);
+        let rules = user.rules.iter().chain(built_in).filter(|rule| rule.covers(program));
         let mut read = |name: &str| {
             let file = world.find(&call.process, name, Links::Follow);
             if world.may_look() { world.read(&file).text } else { Word::default() }
         };
-        let matching = rules.filter(|rule| rule.matches(args, &call.stdin.text, &mut read));
-        // The first of them, but a certain one before any other.
-        if let Some(rule) = matching.min_by_key(|rule| !rule.is_certain(args)) {
+        let matching: Vec<&Rule> = rules.filter(|rule| rule.matches(args, &call.stdin.text, &mut read)).collect();
+        for local in matching.iter().filter_map(|rule| rule.local.as_ref()) {
+            local.apply(world, &call.process, args);
+        }
+        // The first of the others, but a certain one before any.
+        let doubting = matching.into_iter().filter(|rule| rule.local.is_none());
+        if let Some(rule) = doubting.min_by_key(|rule| !rule.is_certain(args)) {
             let (kind, host) = match rule.kind {
                 RuleKind::Remote => (DoubtKind::Remote, rule.host.find(world, call)),
                 RuleKind::Device => (DoubtKind::Device, None),
@@ -70,8 +79,19 @@ pub(super) fn doubt_remote(
         None => text!(rules::no_undo, reason = reason),
     };
     if kind == DoubtKind::Remote {
-        world.note_effect(EffectKind::Remote, host.map_or_else(Word::unknown, Word));
+        let subject = host.unwrap_or_else(|| plain_words(&world.statement().text));
+        world.note_effect(EffectKind::Remote, subject);
     }
     let raise = if certain { World::doubt_certain } else { World::doubt_with_advice };
     raise(world, kind, reason, Some(safer));
+}
+
+/// As in `kubectl delete pvc data`. Options, their values and addresses are left out, since they may hold a secret.
+fn plain_words(statement: &str) -> String {
+    let words: Vec<&str> = statement.split_whitespace().collect();
+    let is_plain = |word: &str| word.chars().all(|letter| letter.is_alphanumeric() || "-_./".contains(letter));
+    let follows_option = |at: usize| at > 0 && words[at - 1].starts_with('-') && !words[at - 1].contains('=');
+    let kept = (0..words.len()).filter(|&at| is_plain(words[at]) && !words[at].starts_with('-') && !follows_option(at));
+    let kept: Vec<&str> = kept.take(MAX_SUBJECT_WORDS).map(|at| words[at]).collect();
+    if kept.is_empty() { Word::unknown().0 } else { kept.join(" ") }
 }

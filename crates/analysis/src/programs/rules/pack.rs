@@ -4,8 +4,9 @@ use base::messages::{Text, one_line};
 use regex::Regex;
 use serde::{Deserialize, Deserializer};
 
-use super::host::{HostSources, option_value};
-use super::pattern::{Pattern, is_like};
+use super::host::HostSources;
+use super::local::Local;
+use super::pattern::{Pattern, is_like, option_values};
 use crate::model::{Word, program_name};
 
 const VERSION: u32 = 1;
@@ -14,7 +15,8 @@ const HELP: [&str; 5] = ["--help", "-help", "/?", "--version", "-whatif"];
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Pack {
-    version: u32,
+    /// A number, or the same in quotes.
+    version: serde_json::Value,
     pub rules: Vec<Rule>,
 }
 
@@ -28,14 +30,16 @@ pub struct Rule {
     #[serde(default)]
     unless: Vec<Pattern>,
     input: Option<Input>,
+    /// With this the rule raises no doubt, and needs no wording.
+    pub local: Option<Local>,
     #[serde(default)]
     pub kind: RuleKind,
     certain: Option<Certain>,
     #[serde(default)]
     pub host: HostSources,
-    #[serde(deserialize_with = "wording")]
+    #[serde(default, deserialize_with = "wording")]
     pub reason: Text,
-    #[serde(deserialize_with = "wording")]
+    #[serde(default, deserialize_with = "wording")]
     pub safer: Text,
     r#match: Vec<String>,
     not_match: Vec<String>,
@@ -57,16 +61,34 @@ enum Certain {
     When(Vec<Pattern>),
 }
 
-/// Code that the program is given: on standard input, as the value of `options`, or in `files`.
+/// Code that the program is given: on standard input, as the value of `options`, as any argument, or in `files`.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Input {
     #[serde(deserialize_with = "regex")]
     pattern: Regex,
+    /// If there are any, only a command that matches one of them takes code.
+    #[serde(default)]
+    when: Vec<Pattern>,
+    #[serde(default)]
+    arguments: bool,
     #[serde(default)]
     options: Vec<String>,
     #[serde(default)]
     files: Vec<String>,
+}
+
+impl Input {
+    fn is_found(&self, args: &[Word], stdin: &str, mut read: impl FnMut(&str) -> Word) -> bool {
+        if !self.when.is_empty() && !self.when.iter().any(|pattern| pattern.matches(args)) {
+            return false;
+        }
+        let values = self.options.iter().flat_map(|option| option_values(args, option));
+        let arguments = args.iter().filter(|_| self.arguments).map(Word::as_str);
+        let mut named = args.iter().filter(|word| self.files.iter().any(|file| is_like(file, word)));
+        values.chain(arguments).chain([stdin]).any(|code| self.pattern.is_match(code))
+            || named.any(|file| self.pattern.is_match(&read(file)))
+    }
 }
 
 fn regex<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Regex, D::Error> {
@@ -90,7 +112,8 @@ impl Pack {
             text!(rules::not_a_pack, cause = cause)
         })?;
         pack.rules.iter_mut().flat_map(|rule| &mut rule.programs).for_each(|name| *name = program_name(name));
-        if pack.version == VERSION { Ok(pack) } else { Err(text!(rules::other_version, version = VERSION)) }
+        let is_current = pack.version == VERSION || pack.version == VERSION.to_string();
+        if is_current { Ok(pack) } else { Err(text!(rules::other_version, version = VERSION)) }
     }
 }
 
@@ -100,20 +123,13 @@ impl Rule {
     }
 
     /// `read` gives the text of a file that the command names.
-    pub fn matches(&self, args: &[Word], stdin: &str, mut read: impl FnMut(&str) -> Word) -> bool {
+    pub fn matches(&self, args: &[Word], stdin: &str, read: impl FnMut(&str) -> Word) -> bool {
         let asks_help = args.iter().any(|word| HELP.iter().any(|help| word.eq_ignore_ascii_case(help)));
         if asks_help || self.unless.iter().any(|pattern| pattern.matches(args)) {
             return false;
         }
         self.when.iter().any(|pattern| pattern.matches(args))
-            || self.input.as_ref().is_some_and(|Input { pattern, options, files }| {
-                let values = (0..args.len()).flat_map(|at| {
-                    options.iter().filter_map(move |option| option_value(&args[at..args.len().min(at + 2)], option))
-                });
-                let mut named = args.iter().filter(|word| files.iter().any(|file| is_like(file, word)));
-                values.chain([stdin]).any(|code| pattern.is_match(code))
-                    || named.any(|file| pattern.is_match(&read(file)))
-            })
+            || self.input.as_ref().is_some_and(|input| input.is_found(args, stdin, read))
     }
 
     /// For a command that the rule matches.
@@ -136,6 +152,9 @@ impl Rule {
         if self.r#match.is_empty() || self.not_match.is_empty() {
             return Some(text!(rules::needs_examples, id = id));
         }
+        if self.local.is_none() && (self.reason.en.is_empty() || self.safer.en.is_empty()) {
+            return Some(text!(rules::needs_reason, id = id));
+        }
         let missed = self.r#match.iter().find(|example| !self.matches_example(example));
         let caught = self.not_match.iter().find(|example| self.matches_example(example));
         let missed = missed.map(|example| text!(rules::misses_example, id = id, example = one_line(example)));
@@ -146,7 +165,11 @@ impl Rule {
         let (command, stdin) = example.split_once(" <<< ").unwrap_or((example, ""));
         let words: Vec<Word> = shlex::split(command).unwrap_or_default().into_iter().map(Word).collect();
         let Some((program, args)) = words.split_first() else { return false };
-        let (program, args) = super::launched(&program_name(program), args).unwrap_or((program_name(program), args));
-        self.covers(&program) && self.matches(args, stdin, |_| Word::default())
+        let program = program_name(program);
+        let launched = super::launched(&program, args);
+        [(program, args)].into_iter().chain(launched).any(|(program, args)| {
+            let has_path = self.local.as_ref().is_none_or(|local| !local.paths(args).is_empty());
+            has_path && self.covers(&program) && self.matches(args, stdin, |_| Word::default())
+        })
     }
 }

@@ -27,7 +27,7 @@ impl From<String> for Pattern {
 
 impl Pattern {
     pub fn matches(&self, args: &[Word]) -> bool {
-        let given = |term: &String| term.split('|').any(|option| args.iter().any(|word| is_option(option, word)));
+        let given = |term: &String| term.split('|').any(|option| has_option(args, option));
         self.has_commands(args) && self.options.iter().all(given)
     }
 
@@ -64,15 +64,43 @@ pub fn is_like(pattern: &str, word: &str) -> bool {
     }
 }
 
+/// The values of `option`, written as `--name VALUE`, `--name=VALUE`, `-n VALUE`, `-nVALUE` or `-abn VALUE`.
+pub fn option_values<'a>(args: &'a [Word], option: &str) -> impl Iterator<Item = &'a str> {
+    let letter = option.strip_prefix('-').filter(|name| name.len() == 1);
+    args.iter().enumerate().filter_map(move |(at, word)| {
+        let stands_alone = match letter {
+            Some(letter) => cluster(word).is_some_and(|letters| letters.ends_with(letter)),
+            None => word.eq_ignore_ascii_case(option),
+        };
+        let attached = word.strip_prefix(option).filter(|rest| !rest.is_empty());
+        match attached {
+            Some(rest) => rest.strip_prefix('=').or(letter.map(|_| rest)),
+            None => args.get(at + 1).filter(|_| stands_alone).map(Word::as_str),
+        }
+    })
+}
+
+/// The letters of a group of one-letter options.
+fn cluster(word: &str) -> Option<&str> {
+    word.strip_prefix('-').filter(|letters| letters.len() <= MAX_CLUSTER && letters.chars().all(char::is_alphanumeric))
+}
+
+fn has_option(args: &[Word], option: &str) -> bool {
+    match option.split_once('=') {
+        Some((name, wanted)) => {
+            args.iter().any(|word| is_like(option, word))
+                || option_values(args, name).any(|value| is_like(wanted, value))
+        }
+        None => args.iter().any(|word| is_option(option, word)),
+    }
+}
+
 fn is_option(option: &str, word: &str) -> bool {
     let (name, value) = word.split_once('=').unwrap_or((word, ""));
-    if option.contains('=') {
-        is_like(option, word)
-    } else if matches!(value, "false" | "none") {
+    if matches!(value, "false" | "none") {
         false
     } else if option.len() == 2 {
-        let is_cluster = |letters: &&str| letters.len() <= MAX_CLUSTER && letters.chars().all(char::is_alphanumeric);
-        name.strip_prefix('-').filter(is_cluster).is_some_and(|letters| letters.contains(&option[1..]))
+        cluster(name).is_some_and(|letters| letters.contains(&option[1..]))
     } else {
         is_like(option, name)
     }

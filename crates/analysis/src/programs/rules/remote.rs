@@ -1,4 +1,4 @@
-//! Commands that run on another machine or in a container, and copies to one. None of their paths is looked up
+//! Commands that run on another machine, on a phone or in a container, and copies to one. None of their paths is looked up
 //! on this disk.
 
 use super::doubt_remote;
@@ -23,6 +23,7 @@ pub fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcom
     let (host, words) = match program {
         "ssh" => return ssh(world, call),
         "scp" => return scp(world, call),
+        "adb" | "hdc" => return phone_shell(world, call),
         "docker" | "podman" | "nerdctl" | "docker-compose" | "podman-compose" => container_command(call.args())?,
         "kubectl" | "oc" => {
             let args = Args::parse(call.args(), KUBECTL_VALUED);
@@ -55,14 +56,33 @@ fn ssh(world: &mut World, call: &Invocation) -> Option<Outcome> {
     if before.has("N G V O W") || after.has("N") {
         return None;
     }
-    let command = Word::join(&after.operands, " ");
+    Some(follow_line(world, call, host, &after.operands))
+}
+
+fn phone_shell(world: &mut World, call: &Invocation) -> Option<Outcome> {
+    let own = Args::parse_leading(call.args(), "s t H P L");
+    let (command, rest) = own.operands.split_first()?;
+    matches!(command.as_str(), "shell" | "exec-out").then_some(())?;
+    let device = own.value("s").cloned().unwrap_or_default();
+    let words = Args::parse_leading(rest, "e").operands;
+    // Android's `su` runs all that follows its `-c` or its user.
+    let words = match &words[..] {
+        [su, _, command @ ..] if su.as_str() == "su" => command,
+        all => all,
+    };
+    Some(follow_line(world, call, &device, words))
+}
+
+/// The other side's shell gets `words` as one line, or else reads the input.
+fn follow_line(world: &mut World, call: &Invocation, host: &Word, words: &[Word]) -> Outcome {
+    let command = Word::join(words, " ");
     let script = match command.is_empty() {
         true => Script::new(&call.stdin.text),
         false => Script { stdin: call.stdin.clone(), ..Script::new(&command) },
     };
-    Some(follow(world, call, host, |there, mut process| {
+    follow(world, call, host, |there, mut process| {
         drop(programs::run_script(there, Shell::Bash, &script, &mut process))
-    }))
+    })
 }
 
 /// Screens `command` in a world of its own, and doubts it if anything in it could destroy data.
@@ -78,7 +98,7 @@ fn follow(world: &mut World, call: &Invocation, host: &Word, command: impl FnOnc
         command(&mut there, process);
     }
     if too_far || there.record.needed_disk {
-        // A container's own files are disposable.
+        // A container's own files are disposable, and so are the screenshots and dumps that tests leave on a phone.
         let is_machine = program_name(&call.words[0]) == "ssh";
         let certain = there.record.doubts.iter().any(|doubt| doubt.certain)
             || (is_machine && there.record.effects.iter().any(deletes_stored_data));

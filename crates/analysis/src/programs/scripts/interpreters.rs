@@ -32,13 +32,13 @@ pub fn python(world: &mut World, call: &Invocation) -> Option<Outcome> {
     }
     let (file, root) = match (args.value("m"), args.operands.first()) {
         (Some(module), _)
-            if matches!(module.as_str(), "venv" | "json.tool" | "zipfile" | "tarfile" | "coverage" | "cProfile") =>
+            if matches!(module.as_str(), "json.tool" | "zipfile" | "tarfile" | "coverage" | "cProfile") =>
         {
             return standard_tool(world, call, module, rest);
         }
         (Some(module), _) => {
             let base = call.process.cwd.join(module.replace('.', "/"));
-            let is_tool = matches!(module.as_str(), "pytest" | "unittest" | "pip" | "py_compile");
+            let is_tool = matches!(module.as_str(), "venv" | "pytest" | "unittest" | "pip" | "py_compile");
             match (!is_tool).then(|| code::find_python(world, &base, "__main__.py")).flatten() {
                 Some(file) => (file, call.process.cwd.clone()),
                 // An installed module, such as `alembic`, is the program of that name.
@@ -59,10 +59,9 @@ pub fn python(world: &mut World, call: &Invocation) -> Option<Outcome> {
 
 /// Modules that are run as programs, and do what another command does.
 fn standard_tool(world: &mut World, call: &Invocation, module: &str, words: &[Word]) -> Option<Outcome> {
-    let args = Args::parse(words, "indent prompt");
+    let args = Args::parse(words, "indent");
     let operands: Vec<&str> = args.operands.iter().map(Word::as_str).collect();
     let alike = match (module, &operands[..]) {
-        ("venv", dirs) if args.has("clear") => [&["rm", "-rf"], dirs].concat(),
         ("json.tool", [from, to]) => vec!["cp", from, to],
         ("zipfile", [archive, dir]) if args.has("e extract") => vec!["unzip", "-o", archive, "-d", dir],
         ("zipfile", files) if args.has("c create") => [&["zip", "-r"], files].concat(),

@@ -13,7 +13,7 @@ use crate::world::{GlobOptions, Kind, Links, World};
 const VALUED: &str = "prefix C dir cwd workspace filter F loglevel registry reporter";
 const INSTALL_HOOKS: [&str; 4] = ["preinstall", "install", "postinstall", "prepare"];
 /// Subcommands of pnpm, yarn and bun that win over a script of the same name.
-const BUILT_IN: &str = "add audit bin cache config create help import info init link list login ls outdated pack patch \
+const BUILT_IN: &str = "add audit bin cache config help import info init link list login ls outdated pack patch \
     prune publish rebuild remove rm store un uninstall unlink up update upgrade version why";
 
 pub struct Package {
@@ -34,6 +34,9 @@ pub fn run(world: &mut World, manager: &str, call: &Invocation) -> Option<Outcom
     if matches!(subcommand.as_str(), "exec" | "x" | "dlx") {
         let call = in_directory(world, call, args.value("prefix C dir cwd").map_or(".", Word::as_str))?;
         return tools::run_package_program(world, &call, &rest);
+    }
+    if subcommand.as_str() == "create" || (manager == "npm" && subcommand.as_str() == "init") {
+        return create(world, call, &rest);
     }
     // npm takes its own options from anywhere before `--`; the others hand on all that follows the script's name.
     let is_run = matches!(subcommand.as_str(), "run" | "run-script");
@@ -82,6 +85,15 @@ pub fn run(world: &mut World, manager: &str, call: &Invocation) -> Option<Outcom
     let given = words.strip_prefix(&["--".into()]).filter(|_| manager != "npm").unwrap_or(&words);
     let with_hooks = manager != "node" && !args.has("ignore-scripts");
     packages.iter().map(|package| package.run_script(world, call, &name, given, with_hooks)).reduce(|_, last| last)
+}
+
+/// `npm create vite` starts the package `create-vite`, and `npm create @scope/app` starts `@scope/create-app`.
+fn create(world: &mut World, call: &Invocation, words: &[Word]) -> Option<Outcome> {
+    let mut words = Args::parse_leading(words, VALUED).operands;
+    words.retain(|word| word.as_str() != "--");
+    let starter = words.first_mut()?;
+    *starter = format!("create-{}", starter.rsplit('/').next()?.trim_start_matches('@')).into();
+    tools::run_package_program(world, call, &words)
 }
 
 fn install(world: &mut World, call: &Invocation) -> Outcome {

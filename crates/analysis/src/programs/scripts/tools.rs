@@ -63,6 +63,9 @@ pub fn run_package_program(world: &mut World, call: &Invocation, words: &[Word])
     if let Some((name, _version)) = program.rsplit_once('@').filter(|(name, _)| !name.is_empty()) {
         *program = name.into();
     }
+    if let Some((scope, name)) = program.strip_prefix('@').and_then(|scoped| scoped.split_once('/')) {
+        *program = if name == "cli" { scope } else { name }.into();
+    }
     if args.operands.get(1).is_some_and(|word| word.as_str() == "--") {
         args.operands.remove(1);
     }

@@ -33,7 +33,7 @@ pub(super) fn run(world: &mut World, call: &Invocation) -> Outcome {
         word.starts_with("--in-place")
             || word
                 .strip_prefix('-')
-                .is_some_and(|flags| flags.trim_start_matches(['n', 'E', 'r', 's', 'z']).starts_with('i'))
+                .is_some_and(|flags| flags.trim_start_matches(['n', 'E', 'r', 's', 'u', 'z']).starts_with('i'))
     };
     let switch = call.args().iter().find(|word| in_place(word));
     let words: Vec<Word> = call
@@ -72,9 +72,14 @@ pub(super) fn run(world: &mut World, call: &Invocation) -> Outcome {
             ..Outcome::printing(status, filtered(content, text, !quiet))
         };
     };
-    let keeps_backup = !switch.ends_with('i') && !switch.ends_with("--in-place") && !switch.ends_with("-iE");
+    let suffix = switch.split_once(if switch.starts_with("--") { '=' } else { 'i' }).map_or("", |(_, suffix)| suffix);
     Outcome::quiet(each(world, call, &args.operands, Links::Follow, |world, file| {
-        if file.kind == Kind::File && !keeps_backup {
+        if file.kind == Kind::File {
+            // `-iE` is meant as two options, whatever sed makes of it.
+            if !matches!(suffix, "" | "E") {
+                let backup = world.find(&call.process, &(file.word().0 + suffix), Links::Keep);
+                world.copy(file, &backup);
+            }
             let content = world.read(file);
             let text = apply(&content.text);
             let after = filtered(content, text, !quiet);

@@ -136,12 +136,6 @@ pub fn wsl(world: &mut World, call: &Invocation) -> Outcome {
     let mut rest = args.as_slice();
     while let [option, tail @ ..] = rest {
         match (option.as_str(), tail) {
-            ("--unregister", [name, ..]) => {
-                let reason =
-                    text!(windows::unregisters_distribution, name = base::messages::one_line(&name.to_string()));
-                world.doubt_certain(DoubtKind::Device, reason, Some(text!(windows::export_first)));
-                return Outcome::unknown();
-            }
             ("-e" | "--exec", [_, ..]) => return programs::run(world, &call.with_words(tail.to_vec())),
             ("--cd", [dir, tail @ ..]) => {
                 let dir = spelling::from_posix(dir).unwrap_or_else(|| dir.0.clone());

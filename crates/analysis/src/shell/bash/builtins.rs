@@ -164,9 +164,13 @@ impl Bash<'_, '_> {
 
     fn shopt(&mut self, args: &Args) -> Status {
         let Some(switch) = args.last_of("s u") else { return Status::Unknown };
+        if switch == "s" && args.operands.iter().any(|name| name.as_str() == "extglob") {
+            self.enable_extglob();
+        }
         for name in &args.operands {
             let options = &mut self.state.options;
             *match name.as_str() {
+                "nocasematch" => &mut options.match_any_case,
                 "dotglob" => &mut options.glob.dotfiles,
                 "globstar" => &mut options.glob.globstar,
                 "nocaseglob" => &mut options.glob.ignore_case,
@@ -176,6 +180,17 @@ impl Bash<'_, '_> {
             } = switch == "s";
         }
         Status::Success
+    }
+
+    /// bash reads a whole line before it runs any of it, so a pattern on this same line is a syntax error.
+    fn enable_extglob(&mut self) {
+        let may_be_on = self.state.process.env.get("BASHOPTS").is_some();
+        if !may_be_on && self.program.line_needs_extglob(self.statement.start) {
+            self.jump = Some(Jump::Exit);
+        } else {
+            // There it lasts to a persistent shell's next command.
+            self.state.process.env.set("BASHOPTS", Word::unknown());
+        }
     }
 
     fn shift(&mut self, count: usize) -> Status {

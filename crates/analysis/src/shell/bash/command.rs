@@ -8,7 +8,8 @@ use rable::Node;
 use super::expand::raw;
 use super::program::Program;
 use super::{Bash, Jump, lexer};
-use crate::model::{Invocation, Output, Status, Word};
+use crate::model::{Invocation, Output, Status, Word, program_name};
+use crate::world::Caveat;
 
 impl Bash<'_, '_> {
     pub(super) fn begin_statement(&mut self, span: Range<usize>) {
@@ -75,7 +76,15 @@ impl Bash<'_, '_> {
         // A program inherits the shell's input, but few read it, so it is left for the next `read`.
         let call =
             Invocation { words, process: self.state.process.clone(), stdin: self.stdin.clone(), output: self.output };
-        let mut outcome = self.programs.run(self.world, &call);
+        let start = self.world.copy_mark();
+        let programs = self.programs;
+        let caveat = garbles_switches(&call).then_some(Caveat::MayFail);
+        let mut outcome = self.world.copying(caveat, |world| programs.run(world, &call));
+        // A failure ends the script, or the script looks at the status itself.
+        let copied = self.world.copy_mark() != start;
+        if copied && ((self.state.options.exit_on_error && !self.tested) || self.program.text.contains("$?")) {
+            self.world.trust_copies(start);
+        }
         if prints_words && self.output != Output::Ignored {
             outcome.stdout.carries.append(&mut self.state.substituted);
         }
@@ -101,4 +110,13 @@ impl Bash<'_, '_> {
         self.may_have_jumped |= may_have_jumped;
         if uncertain { Status::Unknown } else { status }
     }
+}
+
+/// Git Bash hands a Windows program `E:/` for `/E`, unless the slash is doubled or conversion is off. WSL never does.
+fn garbles_switches(call: &Invocation) -> bool {
+    let is_switch = |word: &Word| word.strip_prefix('/').is_some_and(|name| !name.contains('/'));
+    let is_off = |name: &&str| call.process.env.contains(name);
+    call.args().iter().any(is_switch)
+        && matches!(program_name(&call.words[0]).as_str(), "robocopy" | "xcopy" | "cmd")
+        && !["MSYS_NO_PATHCONV", "MSYS2_ARG_CONV_EXCL", "WSL_DISTRO_NAME"].iter().any(is_off)
 }

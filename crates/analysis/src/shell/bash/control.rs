@@ -8,6 +8,7 @@ use super::expand::raw;
 use super::program::Program;
 use super::{Bash, Jump};
 use crate::model::{Holds, Output, Status, Word};
+use crate::world::{Caveat, CopyMark};
 
 /// A `while` loop that reads no input is followed exactly for this many rounds, then as one of unknown length.
 const EXACT_ROUNDS: usize = 256;
@@ -70,7 +71,9 @@ impl Bash<'_, '_> {
             NodeKind::Subshell { body, .. } => self.subshell(|bash| bash.run(body)),
             NodeKind::BraceGroup { body, .. } => self.run(body),
             NodeKind::If { condition, then_body, else_body, .. } => {
+                let start = self.world.copy_mark();
                 let condition = self.test(condition);
+                self.world.trust_copies(start);
                 self.branch(
                     condition,
                     |bash| bash.run(then_body),
@@ -134,6 +137,9 @@ impl Bash<'_, '_> {
 
         let mut status = Status::Success;
         let mut joint = None;
+        let mut chain = self.world.copy_mark();
+        // Where the copies begin that have happened only if the chain of `&&` got this far.
+        let mut conditional: Option<CopyMark> = None;
         // The script succeeds only if each of its last steps that `&&` joins has run.
         let joined_by_and = steps.iter().skip(1).take_while(|(_, operator)| *operator == Some(ListOperator::And));
         let in_background = steps.first().is_some_and(|(_, operator)| *operator == Some(ListOperator::Background));
@@ -145,9 +151,18 @@ impl Bash<'_, '_> {
             }
             let run = |bash: &mut Self| match operator {
                 Some(ListOperator::And | ListOperator::Or) => bash.test(node),
-                Some(ListOperator::Background) => bash.subshell(|bash| bash.run(node)).or(Status::Success),
+                Some(ListOperator::Background) => bash.run_in_background(node),
                 _ => bash.run(node),
             };
+            if joint == Some(ListOperator::And) && status != Status::Failure {
+                if self.world.trust_copies(chain) {
+                    conditional = Some(chain);
+                } else if status == Status::Unknown {
+                    conditional.get_or_insert(self.world.copy_mark());
+                }
+            }
+            let handles_failure = joint == Some(ListOperator::Or) && self.gives_up(node);
+            let before = self.world.copy_mark();
             status = match (joint, status) {
                 (Some(ListOperator::And), Status::Failure) | (Some(ListOperator::Or), Status::Success) => status,
                 (Some(ListOperator::And), Status::Unknown) => status.and(self.presume(holds, run)),
@@ -161,9 +176,39 @@ impl Bash<'_, '_> {
                 (Some(ListOperator::Or), Status::Unknown) => status.or(self.perhaps(run)),
                 _ => run(self),
             };
+            if handles_failure
+                || (joint == Some(ListOperator::Or) && self.world.copy_mark() != before && before != chain)
+            {
+                // After a failure the script leaves, or makes its copy in another way.
+                self.world.trust_copies(chain);
+                conditional = None;
+            }
+            if !matches!(operator, Some(ListOperator::And | ListOperator::Or)) {
+                if let Some(start) = conditional.take() {
+                    self.world.doubt_copies(start, Caveat::MayFail);
+                }
+                chain = self.world.copy_mark();
+            }
             joint = operator;
         }
         status
+    }
+
+    /// What it copies is still under way for the commands after it, unless the script waits.
+    fn run_in_background(&mut self, node: &Node) -> Status {
+        let start = self.world.copy_mark();
+        self.subshell(|bash| bash.run(node));
+        if self.world.copy_mark() != start && !self.program.text.contains("wait") {
+            self.world.doubt_copies(start, Caveat::MayFail);
+        }
+        Status::Success
+    }
+
+    /// Whether the handler of a failure keeps what comes after it from running.
+    fn gives_up(&self, handler: &Node) -> bool {
+        let text = &self.program.text[self.program.bytes_of(&handler.span)];
+        let mut words = text.split(|letter: char| !letter.is_alphanumeric());
+        words.any(|word| matches!(word, "exit" | "return" | "continue" | "break" | "die" | "fail"))
     }
 
     /// Follows what comes after `unknown &&`. It most likely runs, so its variables and directory stand.
@@ -212,10 +257,16 @@ impl Bash<'_, '_> {
         }
         let before = self.state.clone();
         let printed = self.stdout.text.len();
+        let start = self.world.copy_mark();
         yes(self);
+        let between = self.world.copy_mark();
         let after_yes = std::mem::replace(&mut self.state, before);
         let yes_jump = self.jump.take();
         no(self);
+        let copied_on_one_path = (start == between) != (between == self.world.copy_mark());
+        if copied_on_one_path && yes_jump.is_none() && self.jump.is_none() {
+            self.world.doubt_copies(start, Caveat::MayFail);
+        }
         match (yes_jump, self.jump.take()) {
             (None, None) => self.state.merge(&after_yes),
             (None, Some(_)) => (self.state, self.may_have_jumped) = (after_yes, true),

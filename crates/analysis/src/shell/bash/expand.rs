@@ -118,6 +118,28 @@ impl Bash<'_, '_> {
         fields.current
     }
 
+    /// The right side of `=~`, in which what was quoted matches only itself.
+    pub(super) fn expand_regex(&mut self, raw: &str) -> Word {
+        let raw = self.program.unmask(raw);
+        let mut regex = String::new();
+        for piece in lexer::lex(&raw, Quoting::None) {
+            let quoted = matches!(piece, Piece::Quoted(_) | Piece::Expansion { quoted: true, .. });
+            let mut fields = Fields::default();
+            match piece {
+                Piece::Bare(bare) => regex.push(bare),
+                piece => self.fill(&mut fields, &[piece], false),
+            }
+            for character in fields.current.text.chars() {
+                regex.extend((quoted && r"\.[]{}()*+?^$|".contains(character)).then_some('\\'));
+                regex.push(character);
+            }
+            if regex.len() > MAX_SCRIPT_BYTES {
+                return Word::unknown();
+            }
+        }
+        Word(regex)
+    }
+
     pub(super) fn expand_text(&mut self, raw: &str) -> Word {
         Word(self.expand_whole(raw, Quoting::None).text)
     }

@@ -111,8 +111,8 @@ impl Bash<'_, '_> {
             "BASH_SOURCE" => vec![self.state.source_name.as_ref().unwrap_or(&self.state.script_name).clone()],
             "$" | "BASHPID" => vec!["90700000".into()],
             "RANDOM" | "SRANDOM" | "EPOCHSECONDS" => vec![self.world.fresh_name().into()],
-            "#" | "!" | "-" | "" | "_" | "SECONDS" | "LINENO" | "PIPESTATUS" | "BASH_REMATCH" | "OSTYPE" | "UID"
-            | "EUID" | "HOSTNAME" | "BASH_VERSION" | "PPID" => return vec![Word::unknown()],
+            "#" | "!" | "-" | "" | "_" | "SECONDS" | "LINENO" | "PIPESTATUS" | "OSTYPE" | "UID" | "EUID"
+            | "HOSTNAME" | "BASH_VERSION" | "PPID" => return vec![Word::unknown()],
             name => match name.parse::<usize>() {
                 Ok(position) => args.get(position.wrapping_sub(1)).cloned().into_iter().collect(),
                 Err(_) => self.state.get_all(name),

@@ -16,6 +16,7 @@ const MAX_PARSER_STACK: usize = 256 << 20;
 /// rable stops at this many commands within each other. Each takes at most `COMMAND_FRAMES` bytes of stack.
 const MAX_PARSER_COMMANDS: usize = 1000;
 const COMMAND_FRAMES: usize = 48 << 10;
+const MAX_REPARSED_BYTES: usize = 1024;
 const MASK: char = '\u{FDD0}';
 
 #[derive(Default)]
@@ -81,6 +82,16 @@ impl Program {
             if self.char_starts.is_empty() { at.min(length) } else { *self.char_starts.get(at).unwrap_or(&length) }
         };
         byte(span.start)..byte(span.end.max(span.start))
+    }
+
+    /// Whether the line around the byte `at` certainly parses only with `extglob`.
+    pub fn line_needs_extglob(&self, at: usize) -> bool {
+        let start = self.text[..at].rfind('\n').map_or(0, |end| end + 1);
+        let line = self.text[start..].lines().next().unwrap_or_default();
+        // Within these, bash takes a pattern without the option, or reads it later.
+        let is_plain = !["[[", "$(", "<(", ">(", "`"].iter().any(|opening| line.contains(opening));
+        let parses = |extglob: bool| with_stack(self.stack_bytes, || rable::parse(line, extglob).is_ok());
+        is_plain && line.len() <= MAX_REPARSED_BYTES && line.contains('(') && parses(true) && !parses(false)
     }
 
     /// A word's text as it was written.

@@ -18,6 +18,7 @@ pub struct Options {
     pub null_glob: bool,
     pub fail_glob: bool,
     pub export_all: bool,
+    pub match_any_case: bool,
     pub glob: GlobOptions,
 }
 

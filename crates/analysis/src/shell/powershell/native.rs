@@ -1,5 +1,5 @@
-//! Starts a program. Version 5.1 always builds its command line without escaping quotes, and version 7 does so
-//! for cmd and batch files.
+//! Starts a program. Up to version 7.2, PowerShell always builds its command line without escaping quotes. Later
+//! versions do so for cmd and batch files.
 
 use super::binding::Given;
 use super::commands::Input;
@@ -43,6 +43,10 @@ impl PowerShell<'_, '_> {
         }
         let call = Invocation::new(words, &self.state.process);
         let call = Invocation { stdin: value::as_lines(&input.unwrap_or_default()), output: self.output, ..call };
+        // Which version 7 it is cannot be told, and `\"` is how a quote is written for the early ones.
+        if !is_legacy && passing.is_empty() && call.args().iter().any(|word| word.contains("\\\"")) {
+            self.programs.start(self.world, &call, &line.join(" "));
+        }
         let outcome = if is_legacy {
             self.programs.start(self.world, &call, &line.join(" "))
         } else {

@@ -75,8 +75,21 @@ impl PowerShell<'_, '_> {
             "ge" => order(left, right, exact).map(Ordering::is_ge),
             "like" => Some(Wildcard::powershell(&right.known_text()?).matches(&compared_text(left)?)),
             "match" => {
-                self.set_local("matches", Value::unknown());
-                Some(self.regex(right, exact)?.is_match(&compared_text(left)?))
+                let Some((regex, text)) = self.regex(right, exact).zip(compared_text(left)) else {
+                    self.set_local("matches", Value::unknown());
+                    return None;
+                };
+                // Without a match, `$Matches` keeps the groups of the last one.
+                let Some(found) = regex.captures(&text) else { return Some(false) };
+                let mut numbers = 0..;
+                let groups = regex.capture_names().zip(found.iter()).filter_map(|(name, group)| {
+                    // .NET numbers only the groups that have no name.
+                    let key =
+                        name.map(str::to_lowercase).or_else(|| numbers.next().map(|number: u32| number.to_string()));
+                    key.zip(group.map(|group| left.edited(group.as_str())))
+                });
+                self.set_local("matches", Value::table(groups));
+                Some(true)
             }
             _ => self.compare(operator.strip_prefix("not")?, left, right, exact).map(|holds| !holds),
         }

@@ -10,11 +10,13 @@ use base::messages::one_line;
 use super::doubt_unmeasured;
 use super::keeper::Keeper;
 use crate::model::{Loss, LossKind};
-use crate::world::git::{Entry, Flag, Handle, Holder, Id, Mode, Source, differing, short_name};
+use crate::world::git::{Entry, Flag, Handle, Holder, Id, Mode, Source, Store, differing, short_name};
 use crate::world::{Links, Survivors, World};
 
 /// How far back the current branch is searched for the files of a branch that was squashed into it.
 const MAX_SEARCHED_COMMITS: usize = 300;
+/// The branches that are searched too.
+const TRUNKS: [&str; 3] = ["/main", "/master", "/develop"];
 
 struct Audit<'a, 'w> {
     world: &'a mut World<'w>,
@@ -37,6 +39,18 @@ pub(super) fn record_losses(world: &mut World) {
 /// The project's folder, for people.
 fn shown(git_dir: &Path) -> &Path {
     git_dir.parent().filter(|_| git_dir.ends_with(".git")).unwrap_or(git_dir)
+}
+
+/// `None` unless `entry` is text.
+fn added_lines(store: &Store, entry: Entry, before: Option<&Entry>) -> Option<Vec<String>> {
+    let old = before.and_then(|old| store.text(old.id)).unwrap_or_default();
+    let old: HashSet<&str> = old.lines().collect();
+    Some(store.text(entry.id)?.lines().filter(|line| !old.contains(line)).map(str::to_owned).collect())
+}
+
+fn has_lines(text: &str, lines: &[String]) -> bool {
+    let present: HashSet<&str> = text.lines().collect();
+    lines.iter().all(|line| present.contains(line.as_str()))
 }
 
 impl Audit<'_, '_> {
@@ -105,7 +119,9 @@ impl Audit<'_, '_> {
             let repository = &repositories.all[at.repository];
             repository.commit_of(&repository.checkouts[at.checkout].head)
         });
-        let heads: Vec<Id> = heads.take(1).collect();
+        let is_trunk = |name: &str| TRUNKS.iter().any(|trunk| name.ends_with(trunk));
+        let refs = self.keeper.live.iter().take(1).flat_map(|at| &repositories.all[at.repository].refs);
+        let heads: Vec<Id> = heads.take(1).chain(refs.filter(|(name, _)| is_trunk(name)).map(|(_, id)| *id)).collect();
         let store = &mut repositories.store;
         let parents = store.parents(tip);
         let is_stash = matches!(holder, Holder::Stash(_));
@@ -115,20 +131,34 @@ impl Audit<'_, '_> {
         if is_stash {
             after.extend(store.tree(parents.get(2).copied())?.as_ref().clone());
         }
-        let mut searched = false;
+        let mut since: Option<Vec<Id>> = None;
+        let mut absorbed = Vec::new();
         for path in differing(&before, &after) {
             let Some(entry) = after.get(&path).filter(|entry| entry.mode == Mode::File) else { continue };
+            absorbed.push(entry.id);
             if entry.id.is_empty_blob() || self.lives_on(&path, *entry, before.get(&path)) {
                 continue;
             }
             let store = &mut self.world.repositories.store;
-            if !std::mem::replace(&mut searched, true) && !is_stash && base.is_some() {
-                let since = store.only_in(&heads, base.as_slice()).unwrap_or_default();
-                self.keeper.search_also(since.into_iter().take(MAX_SEARCHED_COMMITS));
+            if since.is_none() && !is_stash && base.is_some() {
+                let mut commits = store.only_in(&heads, base.as_slice()).unwrap_or_default();
+                commits.truncate(MAX_SEARCHED_COMMITS);
+                self.keeper.search_also(commits.iter().copied());
+                since = Some(commits);
             }
-            if !self.keeper.keeps(store, &[entry.id]) {
+            let was_merged = |store: &Store| {
+                let Some(added) = added_lines(store, *entry, before.get(&path)) else { return false };
+                let in_time = since.iter().flatten().take_while(|_| store.in_time().is_some());
+                let versions: HashSet<Id> = in_time.filter_map(|commit| store.blob_at(*commit, &path)).collect();
+                let mut texts = versions.into_iter().filter_map(|blob| store.text(blob));
+                !added.is_empty() && texts.any(|text| has_lines(&text, &added))
+            };
+            if !self.keeper.keeps(store, &[entry.id]) && !was_merged(store) {
                 return store.in_time().map(|()| true);
             }
+        }
+        if !is_stash {
+            self.world.repositories.absorbed.extend(absorbed);
         }
         Some(false)
     }
@@ -138,10 +168,7 @@ impl Audit<'_, '_> {
         if self.keeper.has_at_hand(&[entry.id]) {
             return true;
         }
-        let store = &self.world.repositories.store;
-        let new = store.text(entry.id);
-        let old = before.and_then(|old| store.text(old.id)).unwrap_or_default();
-        let old: HashSet<&str> = old.lines().collect();
+        let added = added_lines(&self.world.repositories.store, entry, before);
         self.world.repositories.handles().into_iter().any(|at| {
             if self.grew_out_of(at, path, entry) {
                 return true;
@@ -150,11 +177,7 @@ impl Audit<'_, '_> {
             let file = self.world.at(&work_tree_path(&top, path.into()), Links::Keep);
             let Some(node) = self.world.node(&file) else { return false };
             self.world.repositories.store.equals(&node, entry) == Some(true)
-                || new.as_ref().is_some_and(|new| {
-                    let present = self.world.read(&file).text;
-                    let present: HashSet<&str> = present.lines().collect();
-                    new.lines().all(|line| old.contains(line) || present.contains(line))
-                })
+                || added.as_ref().is_some_and(|added| has_lines(&self.world.read(&file).text, added))
         })
     }
 

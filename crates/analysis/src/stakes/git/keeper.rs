@@ -82,6 +82,7 @@ impl Keeper {
         let stored = blobs.iter().filter_map(|blob| Some((repositories.store.made_node(*blob)?, PathBuf::new())));
         survey.include(&repositories.store, stored.collect());
         survey.blobs.extend(blobs);
+        survey.blobs.extend(repositories.absorbed.iter().copied());
         Self { live, lost, survey, unread, seen_trees: HashSet::new() }
     }
 

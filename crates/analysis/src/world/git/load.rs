@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use base::git::Opened;
+use base::git::{HeadState, Opened};
 use base::paths;
 use gix::bstr::ByteSlice;
 use gix::index::entry::{Flags, Mode as IndexMode};
@@ -30,18 +30,14 @@ impl Repositories {
         let main = self.store.open(common_dir)?;
         let mut repository = Repository::new(Source::Disk(common_dir.to_owned()), common_dir.to_owned());
         repository.config = flatten(main.repository.config_snapshot().plumbing());
-        for mut reference in main.repository.references().ok()?.all().ok()?.flatten() {
-            self.store.in_time()?;
-            let name = reference.name().as_bstr().to_string();
-            let Some(direct) = reference.try_id().map(gix::Id::detach) else { continue };
+        for (name, id) in main.refs(|| self.store.in_time().is_some())? {
             if name == "refs/stash" {
                 repository.stashes = main.reflog(&name);
-                if repository.stashes.first() != Some(&direct) {
-                    repository.stashes.insert(0, direct);
+                if repository.stashes.first() != Some(&id) {
+                    repository.stashes.insert(0, id);
                 }
             } else {
-                let peeled = name.starts_with("refs/tags/").then(|| reference.peel_to_id().ok()).flatten();
-                repository.refs.insert(name, peeled.map_or(direct, gix::Id::detach));
+                repository.refs.insert(name, id);
             }
         }
         repository.checkouts.push(checkout(main.clone(), main.location.work_tree.clone())?);
@@ -126,9 +122,9 @@ impl Repository {
 }
 
 fn checkout(opened: Rc<Opened>, work_tree: Option<PathBuf>) -> Option<Checkout> {
-    let commit = opened.repository.head_id().ok().map(gix::Id::detach);
-    let head = match opened.repository.head_name().ok()? {
-        Some(name) => Head::Branch(name.as_bstr().to_string()),
+    let HeadState { commit, branch } = opened.head()?;
+    let head = match branch {
+        Some(name) => Head::Branch(name),
         None => Head::Detached(commit?),
     };
     let real = Some(RealCheckout { opened, head: commit, index: None });

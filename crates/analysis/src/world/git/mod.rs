@@ -32,6 +32,8 @@ pub struct Repositories {
     pub global_config: Config,
     /// Commits that were let go by an exempt statement, or that git can make again. They count as kept.
     pub forgiven: Vec<Id>,
+    /// The files of lost commits whose work lives on in another version, as after a squash. They count as kept.
+    pub absorbed: Vec<Id>,
 }
 
 /// One work tree of one repository.

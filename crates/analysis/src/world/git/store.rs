@@ -205,6 +205,13 @@ impl Store {
         Some(())
     }
 
+    /// What a real commit has at `path`.
+    pub fn blob_at(&self, commit: Id, path: &str) -> Option<Id> {
+        let tree = self.object(commit)?.peel_to_tree().ok()?;
+        let entry = tree.lookup_entry_by_path(path).ok()??;
+        Some(entry.object_id())
+    }
+
     /// A real blob, unless it is large or binary.
     pub fn text(&self, blob: Id) -> Option<String> {
         let mut databases = self.opened.iter().filter(|opened| opened.repository.object_hash() == blob.kind());

@@ -157,3 +157,33 @@ fn the_checkpoint_and_the_breaker_learn_what_git_does() {
     let harmless = fixture.analyse("git stash && git add -A && git commit -m x && git push");
     assert!(!harmless.read_only && harmless.targets.is_empty());
 }
+
+#[test]
+fn cleaning_ignored_files_takes_the_whole_ignored_folder_that_a_path_leads_into() {
+    let project = super::committed(&["src/a.js"]);
+    project.write("cache/x/a.pyc", "compiled\n");
+    project.write("cache/ledger.db", "rows\n");
+    for command in ["git clean -fX -- cache/x/a.pyc", "git clean -fdX cache/x", "git clean -fX '*.pyc'"] {
+        let analysis = project.analyse(command);
+        assert!(analysis.stakes.at_risk().any(|path| path == project.path("cache/ledger.db")), "{command}");
+    }
+    for command in ["git clean -fx -- cache/x/a.pyc", "git clean -fX src", "git clean -fX 'src/*.pyc'"] {
+        project.assert_safe(command);
+    }
+}
+
+#[test]
+fn a_reftable_is_read_like_any_other_refs() {
+    let project = crate::fixture::Fixture::new(&["clean.js", "edited.js"]);
+    let mut init = std::process::Command::new("git");
+    init.args(["init", "-q", "--template=", "--ref-format=reftable", "-b", "main"]).current_dir(&project.workspace);
+    if !init.output().unwrap().status.success() {
+        return eprintln!("skipped: reftable needs git 2.45");
+    }
+    super::commit_all(&project);
+    super::add_branch(&project, "topic");
+    project.write("edited.js", "an edit\n");
+    project.assert_safe("rm clean.js");
+    project.assert_loses("git reset --hard", &["edited.js"]);
+    super::assert_loses_history(&project, "git branch -D topic", analysis::LossKind::History, &["topic"]);
+}

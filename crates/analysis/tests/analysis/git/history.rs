@@ -111,3 +111,27 @@ fn deleting_the_git_directory_loses_what_no_remote_or_copy_has() {
     fixture.write("a.js", "edited since\n");
     assert_loses_history(&fixture, "git push --all && rm -rf .git", History, &["staged"]);
 }
+
+#[test]
+fn a_squashed_branch_and_its_worktree_can_go_however_main_has_moved() {
+    let project = super::committed(&["README.md"]);
+    let save = |file: &str, first: &str, last: &str| project.write(file, format!("{first}\n2\n3\n4\n5\n6\n{last}\n"));
+    save("a.js", "1", "7");
+    super::commit_all(&project);
+    project.git("worktree add -q -b topic ../topic");
+    save("../topic/a.js", "topic", "7");
+    project.git("-C ../topic commit -qam topic");
+    save("a.js", "1", "main");
+    super::commit_all(&project);
+    let removal = "git worktree remove --force ../topic && git branch -D topic";
+    assert_eq!(project.analyse(removal).verdict, analysis::Verdict::Loses);
+
+    project.git("merge -q --squash topic");
+    super::commit_all(&project);
+    project.assert_safe(removal);
+    save("a.js", "rewritten", "main");
+    super::commit_all(&project);
+    project.assert_safe(removal);
+    save("../topic/a.js", "uncommitted", "7");
+    project.assert_loses(removal, &["../topic/a.js"]);
+}

@@ -22,6 +22,7 @@ pub fn clean(git: &mut Git, args: &Args) -> Step<Outcome> {
         // Naming paths implies `-d`.
         skips_folders: !args.has("d") && args.operands.is_empty(),
         nested_repositories: forces > 1,
+        widens_to_ignored: args.has("X"),
     };
     let found = git.untracked(&pathspec, &scan)?;
     if args.has("n dry-run") {

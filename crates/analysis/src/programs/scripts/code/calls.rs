@@ -237,6 +237,7 @@ impl Machine<'_, '_> {
     /// derive from all else that it is given.
     pub(super) fn call_unknown(&mut self, receiver: &Value, name: &str, args: &Arguments) -> Value {
         self.run.risks += 1;
+        self.check_server_call(receiver, name, args);
         let mut inputs: Vec<Value> = args.all().chain([receiver]).cloned().collect();
         let mut outputs = Vec::new();
         for arg in args.all() {

@@ -15,6 +15,7 @@ mod operators;
 mod paths;
 mod processes;
 mod python;
+mod servers;
 mod sqlite;
 mod syntax;
 mod texts;
@@ -62,11 +63,13 @@ pub fn run(world: &mut World, call: &Invocation, source: Source, argv: Vec<Word>
 
 fn follow(world: &mut World, call: &Invocation, source: Source, argv: Vec<Word>, root: PathBuf) -> (Status, Progress) {
     let main = source.text.clone();
+    let main_file = source.file.clone();
     let scope = Rc::new(Scope { variables: Shared::default(), parent: None, source, is_function: true });
     let mut machine = Machine {
         world,
         process: call.process.clone(),
         main,
+        main_file,
         stdin: call.stdin.clone(),
         argv: Value::list(argv.into_iter().map(Value::text)),
         search_path: vec![root],
@@ -109,6 +112,7 @@ struct Machine<'m, 'w> {
     process: Process,
     /// The text of the program that was started.
     main: Rc<str>,
+    main_file: Option<PathBuf>,
     stdin: Content,
     argv: Value,
     search_path: Vec<PathBuf>,
@@ -139,6 +143,7 @@ struct Progress {
     /// Paths that were read although they are not known.
     unknown_reads: Vec<PathBuf>,
     printed: Vec<Node>,
+    servers: servers::Servers,
     /// The names that were read without being defined, such as `process`.
     globals: HashSet<Rc<str>>,
     /// Some of the text did not parse, and was skipped.

@@ -3,7 +3,7 @@
 use super::super::paths::{Selection, Target};
 use super::super::value::{as_lines, join};
 use super::{Call, Cmdlet, Flow, PowerShell, Stop, Value};
-use crate::model::{Content, DoubtKind, MAX_SCRIPT_BYTES, Output, Status, Word};
+use crate::model::{Content, DoubtKind, Invocation, MAX_SCRIPT_BYTES, Output, Status, Word};
 use crate::world::{Kind, Links, Place};
 
 const SET_CONTENT: &str = "path value; literalpath|pspath|lp passthru? filter include exclude force? credential \
@@ -57,8 +57,8 @@ pub const READING: &[Cmdlet] = &[
     ),
     Cmdlet(
         "invoke-webrequest invoke-restmethod",
-        "uri; outfile method headers body contenttype timeoutsec resume?",
-        |shell, call| download(shell, call, "outfile"),
+        "uri; outfile method|custommethod headers body contenttype timeoutsec resume?",
+        request,
     ),
     Cmdlet("start-bitstransfer", "source destination", |shell, call| download(shell, call, "destination")),
 ];
@@ -159,6 +159,17 @@ fn tee_object(shell: &mut PowerShell, call: &Call) -> Flow {
     }
     shell.out.extend(values);
     Ok(())
+}
+
+/// One with a method is judged as the same request by curl.
+fn request(shell: &mut PowerShell, call: &Call) -> Flow {
+    if let Some(method) = call.text("method") {
+        let address = call.text("uri").unwrap_or_else(Word::unknown);
+        let body = call.text("body").unwrap_or_default();
+        let words = vec!["curl".into(), "-X".into(), method, "-d".into(), body, "--url".into(), address];
+        shell.programs.run(shell.world, &Invocation::new(words, &shell.state.process));
+    }
+    download(shell, call, "outfile")
 }
 
 fn download(shell: &mut PowerShell, call: &Call, parameter: &str) -> Flow {
