@@ -17,6 +17,7 @@ export declare class Breaker {
   open(): Promise<void>
   /** Watching does not keep the process alive. */
   watch(onTrip: () => void): void
+  awaitCalm(): Promise<void>
   unwatch(): void
   ran(aborted: boolean): Promise<BreakerStep>
   jobStarted(id: string): Promise<void>

@@ -25,7 +25,6 @@ import { isRunning } from './row.js'
  * @property {Agent} agent
  * @property {string} workspace
  * @property {string} cwd where the session stood
- * @property {boolean} persistent whether its shell lives from call to call
  * @property {Call} [outer] the `run_code` call that it is made from
  * @property {string[]} [notes] lines for the end of the tool result, until that is sent
  * @property {Promise<void>} [recorded] set once it has begun; settles when it has ended and has its receipt
@@ -119,7 +118,6 @@ export function callOf(ctx, native, exec, describe) {
   const { agent, name: tool, callId } = exec
   if (!agent || calls.has(exec)) return calls.get(exec)
   const launch = shellLaunch(ctx, exec)
-  const persistent = launch.persistent || tool === 'terminal_send'
   const given = Object.entries(exec.arguments ?? {}).filter(([, value]) => value !== null && value !== undefined)
   const texts = given.map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)])
   const caller = { ...callerOf(ctx, agent.session), callId }
@@ -128,10 +126,7 @@ export function callOf(ctx, native, exec, describe) {
   if (!shells.has(agent)) shells.set(agent, new native.ShellState())
   const described = describe(input, shells.get(agent))
   const outer = runningByToken.get(exec.parent)
-  calls.set(
-    exec,
-    described ? { native: described, exec, agent, workspace, cwd, persistent, outer, notes: [] } : undefined,
-  )
+  calls.set(exec, described ? { native: described, exec, agent, workspace, cwd, outer, notes: [] } : undefined)
   return calls.get(exec)
 }
 

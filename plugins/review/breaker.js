@@ -51,8 +51,9 @@ export async function runGuarded(guard, next) {
       .open()
       .then(() => breaker.watch(abortIfRunning))
       .catch(onFault)
-    return next().finally(() => {
+    return next().finally(async () => {
       exec.signal = upstream
+      if (trip.signal.aborted) await breaker.awaitCalm().catch(onFault)
       breaker.unwatch()
     })
   }

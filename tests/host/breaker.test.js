@@ -31,7 +31,7 @@ const runWatched = (t, { config, watch = true, ...options }) =>
   })
 
 /** Stalls between its two deletions, unless it is being run again. */
-const TWO_STAGES = opaque('echo run >> runs; if rm -r a; then sleep 20; fi; rm -r b')
+const TWO_STAGES = opaque('echo run >> runs; if rm a/*; then sleep 20; fi; rm -r b')
 const firstJob = (run) => run.toolResults[0].value.jobId
 const left = (run) => ['a', 'b'].map((name) => countFiles(join(run.workspace, name)))
 

@@ -46,10 +46,10 @@ test('an aborted command’s deletions return on a refusal, stay when kept, and 
   const run = await runReviewed(t, {
     files,
     patch: [BREAKER],
-    steps: ['a', 'b', 'c'].map((name) => bash(opaque(`if rm -r ${name}; then sleep 20; fi`))),
+    steps: ['a', 'b', 'c'].map((name) => bash(opaque(`if rm ${name}/*; then sleep 20; fi`))),
     approvals: ['rejected', 'allowed-once'],
   })
-  assert.deepEqual([holds(run, many('a', 12)), run.exists('b'), run.exists('c')], [true, false, false])
+  assert.deepEqual([holds(run, many('a', 12)), run.exists('b/f0.txt'), run.exists('c/f0.txt')], [true, false, false])
   assert.match(run.toolResults[1].text, /\/undo \d+.*已从头重新执行/s)
   assert.match(run.toolResults[2].text, /文件尚未恢复.*\/undo \d+/)
 })

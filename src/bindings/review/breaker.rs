@@ -68,6 +68,11 @@ impl Breaker {
         self.0.lock().watch(move || _ = on_trip.call((), ThreadsafeFunctionCallMode::NonBlocking)).map_err(js_error)
     }
 
+    #[napi]
+    pub async fn await_calm(&self) -> napi::Result<()> {
+        self.with_case(|case| case.await_calm()).await
+    }
+
     #[napi(catch_unwind)]
     pub fn unwatch(&self) {
         self.0.lock().unwatch();

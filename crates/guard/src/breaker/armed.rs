@@ -42,9 +42,17 @@ impl Armed {
         if is_paused { count.overlook(freshness) } else { count.look(freshness) }
     }
 
+    pub fn gone_by_now(&self) -> usize {
+        self.look(Freshness::Glance);
+        self.count.lock().gone.len()
+    }
+
     /// The deletions that the last look found. Counting then starts from nothing.
     pub fn trip(&self, moment: Moment) -> Trip {
-        Trip::new(self.count.lock().take(), &self.remit.roots, moment)
+        let mut count = self.count.lock();
+        let gone = count.take();
+        let gutted = gone.iter().filter(|file| count.gutted.contains(*file)).count();
+        Trip::new(gone, gutted, &self.remit.roots, moment)
     }
 }
 

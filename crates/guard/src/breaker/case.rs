@@ -3,10 +3,10 @@
 //! It goes [`Case::open`], [`Case::watch`], the tool, [`Case::unwatch`], and then [`Case::ran`]. If the tool left a
 //! job, it goes on with [`Case::job_started`] instead, and watches again until [`Case::job_stirred`].
 
-use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use base::journal::audit::Answer;
 use base::messages::{Text, paragraph};
@@ -23,6 +23,9 @@ use crate::undo::{Keeper, Outcome};
 
 /// Later on, a mass deletion beside a job may well be the user's own.
 const JOB_ABORT_WINDOW: Duration = Duration::from_secs(60);
+/// A deletion is over when no further file has gone for this long.
+const CALM: Duration = Duration::from_millis(300);
+const MAX_WAIT_FOR_CALM: Duration = Duration::from_secs(60);
 
 pub enum Step {
     /// There is nothing to do or to say.
@@ -113,6 +116,21 @@ impl Case {
         Ok(())
     }
 
+    /// To be called after an abort, before the receipt. An MCP server or a detached process may go on deleting, and
+    /// what went after the receipt would not be given back.
+    pub fn await_calm(&self) {
+        let Some(armed) = &self.armed else { return };
+        let deadline = Instant::now() + MAX_WAIT_FOR_CALM;
+        let mut gone = armed.gone_by_now();
+        while Instant::now() < deadline {
+            thread::sleep(CALM);
+            let earlier = std::mem::replace(&mut gone, armed.gone_by_now());
+            if gone <= earlier {
+                return;
+            }
+        }
+    }
+
     /// To be called as soon as the tool returns. The receipt's look at the disk then serves the breaker too.
     pub fn unwatch(&mut self) {
         self.vigil = None;
@@ -125,6 +143,7 @@ impl Case {
         let moment = match self.call.action {
             _ if !aborted && !is_tripped => return self.finish(Step::Pass),
             _ if !aborted => Moment::Finished,
+            _ if self.call.tool == "terminal_send" => Moment::Interrupted,
             Action::Shell { persistent: Some(_), .. } => Moment::Reset,
             _ => Moment::Aborted,
         };
@@ -245,7 +264,7 @@ impl Case {
         Step::Report {
             text: paragraph(unannounced.into_iter().chain([trip.report(answer, aftermath)])),
             changed: changed.unwrap_or_default(),
-            is_error: matches!(trip.moment, Moment::Aborted | Moment::Reset),
+            is_error: trip.stays_stopped(answer),
         }
     }
 

@@ -8,7 +8,7 @@ use std::time::{Instant, SystemTime};
 use tree::{Freshness, Tree};
 
 use super::census::{Census, Root};
-use super::difference::Difference;
+use super::difference::{Difference, Harm};
 use super::remit::Remit;
 use super::switching;
 
@@ -24,7 +24,9 @@ pub struct Count {
     began: SystemTime,
     /// Gone, but by git's hand or another call's, or already reported.
     excused: HashSet<PathBuf>,
-    pub(super) gone: Vec<PathBuf>,
+    /// Deleted or gutted.
+    pub gone: Vec<PathBuf>,
+    pub gutted: HashSet<PathBuf>,
 }
 
 impl Count {
@@ -36,7 +38,7 @@ impl Count {
             Followed { root, latest: before.clone(), before }
         };
         let roots = remit.roots.iter().map(follow).collect();
-        Self { remit, roots, began, excused: HashSet::new(), gone: Vec::new() }
+        Self { remit, roots, began, excused: HashSet::new(), gone: Vec::new(), gutted: HashSet::new() }
     }
 
     pub fn trees(&self) -> impl Iterator<Item = &Arc<Tree>> {
@@ -70,6 +72,7 @@ impl Count {
     /// Expects the deletions of another call that runs meanwhile.
     pub fn expect(&mut self, other: &Remit) {
         self.remit.expected.extend(other.expected.iter().cloned());
+        self.remit.rewritten.extend(other.rewritten.iter().cloned());
         self.remit.at_stake.extend(other.at_stake.iter().cloned());
     }
 
@@ -96,8 +99,11 @@ impl Count {
             for Followed { root, before, latest } in &self.roots {
                 difference.add_tree(&root.path, before, latest);
             }
-            self.gone = difference.gone(self.began);
-            self.gone.retain(|file| !self.excused.contains(file) && self.remit.counts(file));
+            let counts =
+                |(file, harm): &(PathBuf, Harm)| !self.excused.contains(file) && self.remit.counts(file, *harm);
+            let gone: Vec<_> = difference.gone(self.began).into_iter().filter(counts).collect();
+            self.gutted = gone.iter().filter(|(_, harm)| *harm == Harm::Gutted).map(|(file, _)| file.clone()).collect();
+            self.gone = gone.into_iter().map(|(file, _)| file).collect();
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The files that one census has and a later one lacks, leaving out those that only moved.
+//! The files that one census has and a later one lacks or has gutted, leaving out those that only moved.
 
 use std::collections::HashMap;
 use std::fs;
@@ -13,9 +13,19 @@ use super::census::Census;
 /// The clock that dates files runs up to one kernel tick behind ours.
 const CLOCK_LAG: Duration = Duration::from_millis(10);
 
+/// A file that is left with less than one part in this many of its size is gutted.
+const GUTTED_PARTS: u64 = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Harm {
+    Deleted,
+    /// Emptied, or nearly.
+    Gutted,
+}
+
 #[derive(Default)]
 pub struct Difference {
-    left: Vec<(PathBuf, Stat)>,
+    left: Vec<(PathBuf, Stat, Harm)>,
     arrived: Vec<(PathBuf, Stat)>,
 }
 
@@ -40,19 +50,21 @@ impl Difference {
 
     fn add_files(&mut self, dir: &Path, before: &[Entry], now: &[Entry]) {
         let mut earlier = before.iter().filter(is_file).peekable();
-        let placed = |file: &Entry| (dir.join(&*file.name), file.found.stat);
+        let deleted = |old: &Entry| (dir.join(&*old.name), old.found.stat, Harm::Deleted);
         for file in now.iter().filter(is_file) {
-            self.left.extend(std::iter::from_fn(|| earlier.next_if(|old| old.name < file.name)).map(placed));
+            self.left.extend(std::iter::from_fn(|| earlier.next_if(|old| old.name < file.name)).map(deleted));
             let old = earlier.next_if(|old| old.name == file.name);
             if old.is_none_or(|old| identity(&old.found.stat) != identity(&file.found.stat)) {
-                self.arrived.push(placed(file));
+                self.arrived.push((dir.join(&*file.name), file.found.stat));
             }
+            let is_gutted = |old: &&Entry| file.found.stat.size.saturating_mul(GUTTED_PARTS) < old.found.stat.size;
+            self.left.extend(old.filter(is_gutted).map(|old| (dir.join(&*old.name), old.found.stat, Harm::Gutted)));
         }
-        self.left.extend(earlier.map(placed));
+        self.left.extend(earlier.map(deleted));
     }
 
     /// Sorted. `since` is when the earlier census was taken.
-    pub fn gone(mut self, since: SystemTime) -> Vec<PathBuf> {
+    pub fn gone(mut self, since: SystemTime) -> Vec<(PathBuf, Harm)> {
         // One watched root may lie within another.
         self.left.sort_unstable_by(|one, other| one.0.as_os_str().cmp(other.0.as_os_str()));
         self.left.dedup();
@@ -69,7 +81,7 @@ impl Difference {
             let arrival = arrivals.get_mut(&identity(old)).and_then(Vec::pop);
             arrival.is_some_and(|(path, new)| new.same_version(old) || is_older(&path))
         };
-        self.left.into_iter().filter(|(_, stat)| !has_moved(stat)).map(|(path, _)| path).collect()
+        self.left.into_iter().filter(|(_, stat, _)| !has_moved(stat)).map(|(path, _, harm)| (path, harm)).collect()
     }
 }
 

@@ -1,4 +1,4 @@
-//! Notices a mass deletion while a call runs. It counts files that existed before the call and are gone, not moved.
+//! Notices a mass deletion while a call runs. It counts files that existed before the call and are gone or gutted.
 
 mod armed;
 mod case;

@@ -9,6 +9,7 @@ use base::replaceable::{Replaceable, UserDirs};
 
 use super::Config;
 use super::census::Filter;
+use super::difference::Harm;
 use crate::call::Call;
 
 const MAX_VISITED_FOLDERS: usize = 8;
@@ -22,6 +23,8 @@ pub struct Remit {
     pub threshold: usize,
     /// Files and folders that may vanish, apart from what is `at_stake` in them.
     pub expected: HashSet<PathBuf>,
+    /// Files and folders that the call is known to write to, which may therefore shrink.
+    pub rewritten: HashSet<PathBuf>,
     /// Measured as irreplaceable, and approved by no person.
     pub at_stake: HashSet<PathBuf>,
     pub switches_git_state: bool,
@@ -41,6 +44,7 @@ impl Remit {
             threshold: config.threshold,
             // The vault tidies up after itself at any time.
             expected: [paths::real(&call.settings.data_dir)].into(),
+            rewritten: HashSet::new(),
             at_stake: HashSet::new(),
             switches_git_state: false,
         };
@@ -55,6 +59,7 @@ impl Remit {
             // What is moved may leave the watched folders, and is no deletion.
             let leaving = if has_effect(analysis, EffectKind::Move) { &analysis.targets } else { &analysis.removed };
             remit.expected.extend(leaving.iter().cloned());
+            remit.rewritten.extend(analysis.targets.iter().cloned());
         }
         if !approved {
             remit.at_stake.extend(analysis.stakes.files.iter().map(|file| file.path.clone()));
@@ -63,8 +68,10 @@ impl Remit {
         Some(remit)
     }
 
-    pub fn counts(&self, file: &Path) -> bool {
-        self.at_stake.contains(file) || !file.ancestors().any(|path| self.expected.contains(path))
+    pub fn counts(&self, file: &Path, harm: Harm) -> bool {
+        let is_foreseen =
+            |path: &Path| self.expected.contains(path) || (harm == Harm::Gutted && self.rewritten.contains(path));
+        self.at_stake.contains(file) || !file.ancestors().any(is_foreseen)
     }
 }
 

@@ -8,8 +8,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 /// FAT keeps times to within this.
 const COARSE_TICK_SECONDS: i64 = 2;
 
-/// Those of `gone` that a commit checked out since `since` holds, and that git has dropped from its index or is
-/// dropping now. `foreseen` says that the command is known to switch.
+/// Those of `gone` that a commit checked out since `since` holds, and that git has dropped from its index, has
+/// written at their present size, or is changing now. `foreseen` says that the command is known to switch.
 pub fn taken_by_git(gone: &[PathBuf], since: SystemTime, foreseen: bool) -> Vec<PathBuf> {
     let mut by_work_tree: BTreeMap<&Path, Vec<&Path>> = BTreeMap::new();
     for siblings in gone.chunk_by(|a, b| a.parent() == b.parent()) {
@@ -47,7 +47,10 @@ fn within(work_tree: &Path, files: Vec<&Path>, since: i64, foreseen: bool) -> Op
     let committed: HashSet<gix::bstr::BString> = listings.flatten().map(|entry| entry.filepath).collect();
     let is_taken = |file: &&Path| {
         let name = base::git::index_path(work_tree, file).filter(|name| committed.contains(name));
-        name.is_some_and(|name| switching || index.entry_by_path(name.as_ref()).is_none())
+        let has_size = |size: u32| fs::symlink_metadata(file).is_ok_and(|now| now.len() == u64::from(size));
+        name.is_some_and(|name| {
+            switching || index.entry_by_path(name.as_ref()).is_none_or(|own| has_size(own.stat.size))
+        })
     };
     Some(files.into_iter().filter(is_taken).map(Path::to_owned).collect())
 }

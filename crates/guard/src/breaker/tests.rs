@@ -20,6 +20,7 @@ fn arm(root: &Path, budget: u64) -> Count {
         filter: Filter { ignored: ["cache".to_owned()].into(), budget },
         threshold: 3,
         expected: HashSet::new(),
+        rewritten: [root.join("foreseen")].into(),
         at_stake: HashSet::new(),
         switches_git_state: false,
     };
@@ -101,5 +102,40 @@ fn links_are_neither_counted_nor_followed() {
     links.iter().for_each(|link| std::os::unix::fs::symlink(outside.path(), link).unwrap());
     let mut count = arm(dir.path(), 1000);
     links.iter().for_each(|link| fs::remove_file(link).unwrap());
+    assert!(!count.look(Exact));
+}
+
+#[test]
+fn emptied_and_gutted_files_count_but_not_edited_rotated_or_foreseen_ones() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = |name: &str| dir.path().join(name);
+    let names = ["deleted", "emptied", "gutted", "edited", "rotated", "foreseen/output"];
+    (100..).zip(names).for_each(|(length, name)| write(&path(name), &"x".repeat(length)));
+    let mut count = arm(dir.path(), 1000);
+    fs::rename(path("rotated"), path("rotated.1")).unwrap();
+    ["emptied", "rotated", "foreseen/output"].iter().for_each(|name| write(&path(name), ""));
+    write(&path("edited"), &"y".repeat(50));
+    write(&path("gutted"), "TODO");
+    assert!(!count.look(Exact));
+    fs::remove_file(path("deleted")).unwrap();
+    assert!(count.look(Exact));
+    assert_eq!(count.gutted, ["emptied", "gutted"].map(path).into());
+    assert_eq!(count.take(), ["deleted", "emptied", "gutted"].map(path));
+}
+
+#[test]
+fn files_that_are_being_moved_never_trip_it() {
+    let dir = tempfile::tempdir().unwrap();
+    let path = |folder: &str, number: usize| dir.path().join(folder).join(number.to_string());
+    (0..1000).for_each(|number| write(&path("z", number), &"x".repeat(number)));
+    fs::create_dir(dir.path().join("a")).unwrap();
+    let mut count = arm(dir.path(), 1000);
+    std::thread::scope(|scope| {
+        let mover =
+            scope.spawn(|| (0..1000).for_each(|number| fs::rename(path("z", number), path("a", number)).unwrap()));
+        while !mover.is_finished() {
+            assert!(!count.look(tree::Freshness::Glance));
+        }
+    });
     assert!(!count.look(Exact));
 }

@@ -18,6 +18,8 @@ pub enum Moment {
     Aborted,
     /// Aborted in a persistent shell, which that resets. The same text would now mean other files, so it is not rerun.
     Reset,
+    /// Interrupted in a terminal, which lives on. Typed again, the same text might mean other files too.
+    Interrupted,
     /// It ended before it could be stopped.
     Finished,
     /// A background job past its first minute, which is left running.
@@ -26,13 +28,16 @@ pub enum Moment {
 
 #[derive(Clone, Debug)]
 pub struct Trip {
+    /// Deleted or gutted. Sorted.
     pub gone: Vec<PathBuf>,
+    gutted: usize,
     pub moment: Moment,
     places: Vec<Text>,
 }
 
 impl Trip {
-    pub fn new(gone: Vec<PathBuf>, roots: &[PathBuf], moment: Moment) -> Self {
+    pub fn new(mut gone: Vec<PathBuf>, gutted: usize, roots: &[PathBuf], moment: Moment) -> Self {
+        gone.sort();
         let mut counts: BTreeMap<&Path, usize> = BTreeMap::new();
         for folder in gone.iter().filter_map(|file| file.parent()) {
             let is_top = |dir: &&Path| roots.iter().any(|root| dir == root || dir.parent() == Some(root));
@@ -44,11 +49,15 @@ impl Trip {
         let mut places: Vec<Text> = counts.iter().take(LISTED_FOLDERS).map(line).collect();
         let left_out = counts.len() - places.len();
         places.extend((left_out > 0).then(|| text!(analysis::more, count = left_out)));
-        Self { gone, moment, places }
+        Self { gone, gutted, moment, places }
     }
 
     pub fn headline(&self) -> Text {
-        text!(breaker::tripped, count = self.gone.len())
+        match (self.gone.len() - self.gutted, self.gutted) {
+            (deleted, 0) => text!(breaker::tripped, count = deleted),
+            (0, gutted) => text!(breaker::tripped_gutted, count = gutted),
+            (deleted, gutted) => text!(breaker::tripped_both, deleted = deleted, gutted = gutted),
+        }
     }
 
     pub fn record(&self, log: &Logbook, call: &Call) {
@@ -75,7 +84,8 @@ impl Trip {
             Moment::Aborted => text!(breaker::ask_rerun, headline = headline),
             Moment::Finished if on_refusal.is_some() => text!(breaker::ask_keep, headline = headline),
             Moment::Reset if on_refusal.is_some() => text!(breaker::ask_keep_reset, headline = headline),
-            Moment::Reset | Moment::Finished | Moment::Running => return None,
+            Moment::Interrupted if on_refusal.is_some() => text!(breaker::ask_keep_interrupted, headline = headline),
+            _ => return None,
         };
         let closing = on_refusal.unwrap_or_else(|| text!(breaker::nothing_returns));
         Some(paragraph([opening].into_iter().chain(bullets(self.places.clone())).chain([closing])))
@@ -89,10 +99,15 @@ impl Trip {
             (Moment::Reset, Answer::Rejected) => text!(breaker::reset_refused, headline = headline),
             (Moment::Reset, _) => text!(breaker::reset_unasked, headline = headline),
             (Moment::Aborted, Answer::AllowedOnce) => return text!(breaker::was_rerun, headline = headline),
+            (Moment::Interrupted, Answer::AllowedOnce) => {
+                return text!(breaker::was_kept_interrupted, headline = headline);
+            }
             (_, Answer::AllowedOnce) => return text!(breaker::was_kept, headline = headline),
-            (Moment::Aborted, Answer::Rejected) => text!(breaker::abort_refused, headline = headline),
+            (Moment::Aborted | Moment::Interrupted, Answer::Rejected) => {
+                text!(breaker::abort_refused, headline = headline)
+            }
             (_, Answer::Rejected) => text!(breaker::keep_refused, headline = headline),
-            (Moment::Aborted, _) => text!(breaker::abort_unasked, headline = headline),
+            (Moment::Aborted | Moment::Interrupted, _) => text!(breaker::abort_unasked, headline = headline),
             (Moment::Finished, _) => text!(breaker::finished_unasked, headline = headline),
             (Moment::Running, _) => text!(breaker::job_runs_on, headline = headline),
         };
@@ -100,8 +115,12 @@ impl Trip {
         paragraph(lines.chain([text!(breaker::advice)]))
     }
 
-    fn stays_stopped(&self, answer: Answer) -> bool {
-        self.moment == Moment::Reset || (self.moment == Moment::Aborted && answer != Answer::AllowedOnce)
+    pub fn stays_stopped(&self, answer: Answer) -> bool {
+        match self.moment {
+            Moment::Aborted => answer != Answer::AllowedOnce,
+            Moment::Reset | Moment::Interrupted => true,
+            Moment::Finished | Moment::Running => false,
+        }
     }
 
     fn entry(&self, log: &Logbook, call: &Call, action: Action) -> Entry {
