@@ -72,6 +72,8 @@ export declare class ToolCall {
   begin(): Promise<void>
   /** After `begin`: what its checkpoint leaves unprotected, the first time that a session meets it. */
   unprotected(): string | null
+  /** Notes that it goes on as a job. */
+  detach(): Promise<void>
   /** Drops the checkpoint of a call that never ran. */
   abandon(): Promise<void>
   /**
@@ -167,9 +169,6 @@ export interface CallInput {
   /** The host leaves `..` in a path to the file system. */
   followsLinksFirst?: boolean
 }
-
-/** `/checkpoints`. */
-export declare function checkpointsCommand(caller: CallerInput): Promise<CommandReply>
 
 export interface CleanupNotice {
   text: string
@@ -290,6 +289,9 @@ export interface Message {
   en: string
 }
 
+/** Remembers what the person asked for, for the records of that turn. It touches no disk. */
+export declare function notePrompt(rootSession: string, turn: number, text: string): void
+
 /** Has the workspace's breakers look away until `end`. */
 export declare function pauseBreakers(workspace: string): Promise<BreakerPause>
 
@@ -344,8 +346,29 @@ export interface SessionSandbox {
 
 export declare function settingsSchema(): any
 
-/** `/undo`. Unless the agent is idle it only shows the plan. */
-export declare function undoCommand(caller: CallerInput, input: string, isIdle: boolean): Promise<CommandReply>
+/** What the caller's turn lost that is still missing, or null if nothing is. */
+export declare function turnSummary(caller: CallerInput): Promise<string | null>
+
+/** Runs one of the offer's commands. Unless the agent is idle it changes nothing. */
+export declare function undoCommand(name: string, caller: CallerInput, input: string, isIdle: boolean): Promise<CommandReply>
+
+export interface UndoCommand {
+  name: string
+  hint: string
+  description: string
+  /** It may change files, so no turn may start while it runs. */
+  holdsTurns: boolean
+}
+
+export declare function undoOffer(): UndoOffer
+
+/** What the row registers. */
+export interface UndoOffer {
+  /** False with `vault: false`, when there is nothing new to undo. */
+  enabled: boolean
+  commands: Array<UndoCommand>
+  tools: Array<UndoTool>
+}
 
 export interface UndoReport {
   /** For the agent. */
@@ -354,21 +377,15 @@ export interface UndoReport {
   changed: Array<string>
 }
 
-export declare function undoTexts(): UndoTexts
+/** Runs one of the offer's tools. `args` is JSON text. */
+export declare function undoTool(name: string, caller: CallerInput, sandbox: SessionSandbox, args: string): Promise<UndoReport>
 
-export interface UndoTexts {
-  /** False with `vault: false`, when there is nothing new to undo. */
-  enabled: boolean
-  undoCommand: string
-  checkpointsCommand: string
-  tool: string
-  toolId: string
-  toolPaths: string
-  toolApply: string
+export interface UndoTool {
+  name: string
+  description: string
+  /** A JSON Schema. */
+  parameters: any
 }
-
-/** `safekeep_undo`. `args` is JSON text. */
-export declare function undoTool(caller: CallerInput, sandbox: SessionSandbox, args: string): Promise<UndoReport>
 
 /** Every row calls this first, since any of them may be the only one enabled. */
 export declare function useDataDir(dataDir: string): void

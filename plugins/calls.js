@@ -193,7 +193,7 @@ export async function runCall(call, run, onFault) {
  */
 async function end(call, result) {
   const jobId = jobOf(result)
-  if (jobId) await jobEnded(jobId)
+  if (jobId) await Promise.all([call.native.detach(), jobEnded(jobId)])
   const note = await call.native.end(shellOutput(result))
   if (note) tell(call, note)
 }

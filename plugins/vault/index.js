@@ -1,8 +1,9 @@
 // The vault inside DSH, as part of the row `safekeep`: a checkpoint and a receipt around each call, and undo.
 
-import { callOf, followCalls, runCall } from '../calls.js'
+import { callerOf, callOf, followCalls, runCall } from '../calls.js'
 import { isSubagent, noticeMessage, placeOf, settleCwd } from '../host.js'
 import { causeOf, relayed, shown } from '../messages.js'
+
 import { registerUndo } from './undo.js'
 
 /** @import { Agent, Context, Execution, Session } from '../dsh.d.ts' */
@@ -15,10 +16,10 @@ const RETAIN_EVERY_MS = 3_600_000
  * @param {Native} native
  */
 export function mountVault(ctx, native) {
-  const texts = native.undoTexts()
-  registerUndo(ctx, native, texts)
-  retainWhenIdle(ctx, native)
-  if (!texts.enabled) return
+  const offer = native.undoOffer()
+  registerUndo(ctx, native, offer)
+  followTurns(ctx, native)
+  if (!offer.enabled) return
   followCalls(ctx, native)
   recordCalls(ctx, native)
   greetPrompts(ctx, native)
@@ -67,17 +68,27 @@ function greetPrompts(ctx, native) {
 }
 
 /**
+ * Notes each turn's prompt, says at its end what it lost, and then runs retention.
  * @param {Context} ctx
  * @param {Native} native
  */
-function retainWhenIdle(ctx, native) {
+function followTurns(ctx, native) {
   let running = Promise.resolve()
   const retain = () => {
     // It is tried again after the next turn.
     running = running.then(native.retainVault).catch(() => {})
   }
-  ctx.on('session/event', (/** @type {Session} */ session, { type }) => {
-    if (type === 'turn/end' && !isSubagent(session)) retain()
+  ctx.on('session/event', (/** @type {Session} */ session, { type, data }) => {
+    if (isSubagent(session)) return
+    if (type === 'user/message' && data.source?.kind === 'user') {
+      const typed = data.content.map((/** @type {{ text?: string }} */ block) => block.text ?? '').join(' ')
+      native.notePrompt(session.id, callerOf(ctx, session).turn ?? 0, typed)
+    }
+    if (type !== 'turn/end') return
+    // A vault that cannot be read has been reported with the call that needed it.
+    const summary = native.turnSummary(callerOf(ctx, session)).catch(() => null)
+    running = running.then(() => summary).then((text) => void (text && console.error(`[dsh-safekeep] ${text}`)))
+    retain()
   })
   ctx.effect(() => {
     const timer = setInterval(retain, RETAIN_EVERY_MS).unref()

@@ -1,4 +1,4 @@
-// `/undo` and `/checkpoints` for the person, and `safekeep_undo` for the agent.
+// The person's commands and the agent's tools for undo and history, from the addon's table of them.
 
 import { callerOf, unwatchedIn } from '../calls.js'
 import { registerCommand } from '../commands.js'
@@ -7,23 +7,21 @@ import { registerTool } from '../row.js'
 
 /** @import { Agent, Context, Tool } from '../dsh.d.ts' */
 /** @import { Native } from '../native.js' */
-/** @import { UndoTexts } from '../../native/index.d.ts' */
+/** @import { UndoOffer, UndoTool } from '../../native/index.d.ts' */
 
 /**
  * With the vault off, a person can still undo what it holds from before.
  * @param {Context} ctx
  * @param {Native} native
- * @param {UndoTexts} texts
+ * @param {UndoOffer} offer
  */
-export function registerUndo(ctx, native, texts) {
-  const undo = { name: 'undo', hint: '[ID] [PATH…] [--force] [--yes]', description: texts.undoCommand }
-  registerCommand(ctx, undo, ({ agent, rawInput }) =>
-    holdingTurns(ctx, native, agent, (isIdle) => native.undoCommand(callerOf(ctx, agent.session), rawInput, isIdle)),
-  )
-  registerCommand(ctx, { name: 'checkpoints', description: texts.checkpointsCommand }, ({ agent }) =>
-    native.checkpointsCommand(callerOf(ctx, agent.session)),
-  )
-  if (texts.enabled) ctx.inject(['tools'], (scope) => registerTool(scope, undoTool(ctx, native, texts)))
+export function registerUndo(ctx, native, { commands, tools }) {
+  for (const command of commands)
+    registerCommand(ctx, command, ({ agent, rawInput }) => {
+      const run = (isIdle = false) => native.undoCommand(command.name, callerOf(ctx, agent.session), rawInput, isIdle)
+      return command.holdsTurns ? holdingTurns(ctx, native, agent, run) : run()
+    })
+  for (const tool of tools) ctx.inject(['tools'], (scope) => registerTool(scope, agentTool(ctx, native, tool)))
 }
 
 /**
@@ -47,26 +45,19 @@ export function holdingTurns(ctx, native, agent, work) {
 /**
  * @param {Context} ctx
  * @param {Native} native
- * @param {UndoTexts} texts
+ * @param {UndoTool} tool
  * @returns {Tool}
  */
-function undoTool(ctx, native, texts) {
-  const properties = {
-    id: { type: 'integer', description: texts.toolId },
-    paths: { type: 'array', items: { type: 'string' }, description: texts.toolPaths },
-    apply: { type: 'boolean', description: texts.toolApply },
-  }
+function agentTool(ctx, native, tool) {
   return {
-    name: 'safekeep_undo',
-    description: texts.tool,
-    parameters: { type: 'object', properties, additionalProperties: false },
+    ...tool,
     output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
     async execute(args, exec) {
-      if (!exec.agent) throw new Error('safekeep_undo needs a session')
+      if (!exec.agent) throw new Error(`${tool.name} needs a session`)
       const { session } = exec.agent
       const caller = { ...callerOf(ctx, session), callId: exec.callId }
       const sandbox = { ...sandboxOf(ctx, session), cwd: caller.cwd }
-      const { text, changed } = await native.undoTool(caller, sandbox, JSON.stringify(args ?? {}))
+      const { text, changed } = await native.undoTool(tool.name, caller, sandbox, JSON.stringify(args ?? {}))
       await observeFiles(ctx, exec, changed)
       return text
     },

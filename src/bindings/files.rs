@@ -55,7 +55,8 @@ pub struct FileToolCall {
 impl FileToolCall {
     fn into_parts(self) -> (String, String, Caller) {
         let Self { tool, arguments, sandbox, vault_row_runs, session, root_session, turn, call_id } = self;
-        let call = Call { session, root_session, turn, call_id, tool: Some(tool.clone()), ..Call::default() };
+        let prompt = root_session.as_deref().and_then(|root| guard::undo::prompt_of(root, turn));
+        let call = Call { session, root_session, turn, prompt, call_id, tool: Some(tool.clone()), ..Call::default() };
         (tool, arguments, Caller { sandbox: sandbox.into(), settings: Settings::current(), vault_row_runs, call })
     }
 }

@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use base::config::RowConfig;
-use base::messages::Text;
 use guard::review::Config;
-use guard::undo::Outcome;
+use guard::undo::{Asking, Outcome, Surface};
 use guard::{Settings, undo};
 use napi_derive::napi;
-use serde_json::Value;
+use serde_json::{Value, json};
 use vault::Vault;
 
 use super::files::SessionSandbox;
@@ -20,10 +19,6 @@ use super::{Message, blocking};
 /// The vault under the settings in force. It does disk work.
 pub fn current_vault() -> vault::Result<Arc<Vault>> {
     undo::shared_vault(&Settings::current())
-}
-
-fn with_vault<T>(work: impl FnOnce(&Vault) -> Result<T, Text>) -> Result<T, Text> {
-    work(&*current_vault().map_err(|error| error.text())?)
 }
 
 pub(super) fn path_texts(paths: &[PathBuf]) -> Vec<String> {
@@ -38,29 +33,47 @@ impl From<Outcome> for CommandReply {
     }
 }
 
+/// What the row registers.
 #[napi(object)]
-pub struct UndoTexts {
+pub struct UndoOffer {
     /// False with `vault: false`, when there is nothing new to undo.
     pub enabled: bool,
-    pub undo_command: String,
-    pub checkpoints_command: String,
-    pub tool: String,
-    pub tool_id: String,
-    pub tool_paths: String,
-    pub tool_apply: String,
+    pub commands: Vec<UndoCommand>,
+    pub tools: Vec<UndoTool>,
+}
+
+#[napi(object)]
+pub struct UndoCommand {
+    pub name: String,
+    pub hint: String,
+    pub description: String,
+    /// It may change files, so no turn may start while it runs.
+    pub holds_turns: bool,
+}
+
+#[napi(object)]
+pub struct UndoTool {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema.
+    pub parameters: Value,
 }
 
 #[napi(catch_unwind)]
-pub fn undo_texts() -> UndoTexts {
-    UndoTexts {
-        enabled: Settings::current().vault.enabled,
-        undo_command: text!(undo::undo_description).to_string(),
-        checkpoints_command: text!(undo::checkpoints_description).to_string(),
-        tool: text!(undo::tool_description).to_string(),
-        tool_id: text!(undo::tool_id).to_string(),
-        tool_paths: text!(undo::tool_paths).to_string(),
-        tool_apply: text!(undo::tool_apply).to_string(),
-    }
+pub fn undo_offer() -> UndoOffer {
+    let enabled = Settings::current().vault.enabled;
+    let commands = undo::COMMANDS.iter().map(|command| UndoCommand {
+        name: command.name.into(),
+        hint: command.hint.into(),
+        description: (command.description)().to_string(),
+        holds_turns: command.holds_turns,
+    });
+    let tools = undo::TOOLS.iter().filter(|_| enabled).map(|tool| UndoTool {
+        name: tool.name.into(),
+        description: (tool.description)().to_string(),
+        parameters: json!({ "type": "object", "properties": (tool.properties)(), "additionalProperties": false }),
+    });
+    UndoOffer { enabled, commands: commands.collect(), tools: tools.collect() }
 }
 
 /// Like `Reviewer.describe`, for when that row is not loaded.
@@ -70,20 +83,27 @@ pub fn describe_call(input: CallInput, shell: Option<&ShellState>) -> Option<Too
     ToolCall::new(input, shell, &DEFAULTS)
 }
 
-/// `/undo`. Unless the agent is idle it only shows the plan.
+/// Runs one of the offer's commands. Unless the agent is idle it changes nothing.
 #[napi]
-pub async fn undo_command(caller: CallerInput, input: String, is_idle: bool) -> napi::Result<CommandReply> {
-    let workspace = PathBuf::from(&caller.workspace);
-    let undo = move || with_vault(|vault| undo::undo_command(vault, &caller.into(), &workspace, &input, is_idle));
-    Ok(blocking(undo).await?.into())
+pub async fn undo_command(
+    name: String,
+    caller: CallerInput,
+    input: String,
+    is_idle: bool,
+) -> napi::Result<CommandReply> {
+    let command = undo::COMMANDS.iter().find(|command| command.name == name).ok_or_else(|| not_offered(&name))?;
+    let workspace = base::paths::normalize(Path::new(&caller.workspace));
+    let run = move || {
+        command.run(
+            &Asking { settings: &Settings::current(), caller: &caller.into(), workspace: &workspace, is_idle },
+            &input,
+        )
+    };
+    Ok(blocking(run).await?.into())
 }
 
-/// `/checkpoints`.
-#[napi]
-pub async fn checkpoints_command(caller: CallerInput) -> napi::Result<CommandReply> {
-    let workspace = caller.workspace.clone();
-    let list = move || undo::checkpoints_command(&*current_vault()?, &caller.into(), Path::new(&workspace));
-    Ok(Outcome::said(blocking(list).await?).into())
+fn not_offered(name: &str) -> napi::Error {
+    napi::Error::from_reason(format!("{name} is not offered"))
 }
 
 #[napi(object)]
@@ -94,12 +114,38 @@ pub struct UndoReport {
     pub changed: Vec<String>,
 }
 
-/// `safekeep_undo`. `args` is JSON text.
+/// Runs one of the offer's tools. `args` is JSON text.
 #[napi]
-pub async fn undo_tool(caller: CallerInput, sandbox: SessionSandbox, args: String) -> napi::Result<UndoReport> {
-    let undo = move || with_vault(|vault| undo::undo_tool(vault, &caller.into(), &sandbox.into(), &args));
-    let outcome = blocking(undo).await?;
+pub async fn undo_tool(
+    name: String,
+    caller: CallerInput,
+    sandbox: SessionSandbox,
+    args: String,
+) -> napi::Result<UndoReport> {
+    let tool = undo::TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| not_offered(&name))?;
+    let run = move || {
+        let vault = undo::vault_for(&Settings::current(), Path::new(&caller.workspace))?;
+        (tool.run)(&*vault.ok_or_else(|| text!(undo::no_checkpoints))?, &caller.into(), &sandbox.into(), &args)
+    };
+    let outcome = blocking(run).await?;
     Ok(UndoReport { text: outcome.text.to_string(), changed: path_texts(&outcome.changed) })
+}
+
+/// Remembers what the person asked for, for the records of that turn. It touches no disk.
+#[napi(catch_unwind)]
+pub fn note_prompt(root_session: String, turn: u32, text: String) {
+    undo::note_prompt(&root_session, turn, &text);
+}
+
+/// What the caller's turn lost that is still missing, or null if nothing is.
+#[napi]
+pub async fn turn_summary(caller: CallerInput) -> napi::Result<Option<String>> {
+    let summarise = move || {
+        let vault = undo::vault_for(&Settings::current(), Path::new(&caller.workspace))?;
+        let Some((vault, turn)) = vault.zip(caller.turn) else { return Ok(None) };
+        undo::turn_summary(&vault, &caller.root_session, turn, Surface::CommandLine)
+    };
+    Ok(blocking(summarise).await?.map(|summary| summary.to_string()))
 }
 
 /// The first-use notice, or null once it has been given.

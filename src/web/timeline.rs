@@ -3,7 +3,7 @@
 use base::journal::mask_secrets;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use vault::{Entry, EntryQuery, Error, Id, Query, Receipt, Record, Result, Vault};
+use vault::{Entry, EntryQuery, Error, Id, Query, Record, Result, TakenBack, Vault};
 
 use super::{Answer, Asker, Page};
 
@@ -37,16 +37,14 @@ pub enum Undone {
     Wholly,
 }
 
-/// Chosen files, conflicts and gaps leave some of a receipt standing, so the files of its undos are added up.
+/// Chosen files, conflicts and gaps leave some of a receipt standing, so the disk is asked.
 pub fn undone(vault: &Vault, record: &Record) -> Result<Undone> {
-    let undos = vault.undos_of(record.id)?;
-    if undos.is_empty() {
-        return Ok(Undone::No);
-    }
-    let count = |receipt: &Receipt| receipt.vanished + receipt.changed + receipt.appeared;
-    let files = |record: &Record| record.receipt.as_ref().map_or(0, count);
-    let reversed: u64 = undos.iter().map(files).sum();
-    Ok(if reversed < files(record) { Undone::Partly } else { Undone::Wholly })
+    let TakenBack { files, back, .. } = vault.taken_back(record)?;
+    Ok(match back {
+        0 if files > 0 || record.undone_by.is_none() => Undone::No,
+        _ if back < files => Undone::Partly,
+        _ => Undone::Wholly,
+    })
 }
 
 impl Asker<'_> {

@@ -9,7 +9,7 @@ use guard::undo::Outcome;
 use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use vault::{Call, Id, Obstacle, Plan, Selection, Skipped, Step};
+use vault::{Call, Id, Obstacle, Rollback, Selection, Skipped, Step};
 
 use super::{Answer, Asker};
 
@@ -17,7 +17,7 @@ use super::{Answer, Asker};
 const MAX_WAITING: usize = 4;
 const MAX_LINES: usize = 100;
 
-static WAITING: Mutex<VecDeque<(String, Id, Plan)>> = Mutex::new(VecDeque::new());
+static WAITING: Mutex<VecDeque<(String, Rollback)>> = Mutex::new(VecDeque::new());
 /// Files done, and of how many.
 static RUNNING: LazyLock<Mutex<HashMap<String, (u64, u64)>>> = LazyLock::new(Mutex::default);
 
@@ -44,7 +44,7 @@ impl Asker<'_> {
             "skipped": self.excerpt(skipped_lines(others), &plan.workspace),
         });
         let mut waiting = WAITING.lock();
-        waiting.push_front((token, *id, plan));
+        waiting.push_front((token, plan));
         waiting.truncate(MAX_WAITING);
         Ok(answer)
     }
@@ -53,8 +53,9 @@ impl Asker<'_> {
         if self.host.agent_is_busy {
             return Err(text!(undo::busy));
         }
-        let (id, plan) = take_plan(token).ok_or_else(|| text!(web::plan_gone))?;
+        let plan = take_plan(token).ok_or_else(|| text!(web::plan_gone))?;
         let workspace = plan.workspace.clone();
+        let origin = plan.origin;
         let report = |done: u64, total: u64| {
             let mut running = RUNNING.lock();
             let progress = running.entry(token.to_owned()).or_default();
@@ -64,7 +65,7 @@ impl Asker<'_> {
         let applied = self.vault()?.apply(plan, call, &report);
         RUNNING.lock().remove(token);
         let applied = applied?;
-        *undone = Some(Outcome::of(id, &workspace, &applied));
+        *undone = Some(Outcome::of(&*self.vault()?, origin, &workspace, &applied));
         let skipped = self.excerpt(skipped_lines(&applied.skipped), &workspace);
         Ok(json!({ "done": applied.done.len(), "skipped": skipped }))
     }
@@ -89,10 +90,10 @@ fn skipped_lines<'a>(skipped: impl IntoIterator<Item = &'a Skipped>) -> impl Ite
     skipped.into_iter().map(|skipped| -> Line { (&skipped.path, Box::new(|| skipped.obstacle.describe())) })
 }
 
-fn take_plan(token: &str) -> Option<(Id, Plan)> {
+fn take_plan(token: &str) -> Option<Rollback> {
     let mut waiting = WAITING.lock();
     let position = waiting.iter().position(|(known, ..)| known == token)?;
-    waiting.remove(position).map(|(_, id, plan)| (id, plan))
+    waiting.remove(position).map(|(_, plan)| plan)
 }
 
 /// Zero of zero while what will be replaced is still being saved.

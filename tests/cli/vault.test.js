@@ -40,7 +40,7 @@ test('restore shows its plan, changes nothing without --yes, and can be undone',
 
   const dry = run('restore', id, '--dry-run')
   assert.equal(dry.status, 0)
-  assert.match(dry.stdout, /roll back +b\n +bring back +草稿.a\.md/)
+  assert.match(dry.stdout, /- roll back b\n- bring back 草稿.a\.md/)
   const unasked = run('restore', id)
   assert.deepEqual([unasked.status, existsSync(path('草稿'))], [1, false])
   assert.match(unasked.stderr, /--yes/)

@@ -41,7 +41,7 @@ test('an approved rm -rf .git is reversed by /undo --yes, with its branches and 
     inputs: ['/undo --yes'],
   })
   assert.match(run.approvals[0].reason, /可以撤销：/)
-  assert.match(run.toolResults[0].text, /git 历史.*\/undo \d+/)
+  assert.match(run.toolResults[0].text, /git 仓库.*\/undo \d+/)
   assert.equal(git(run.workspace, 'for-each-ref'), refs)
   assert.match(git(run.workspace, 'stash', 'show', '-p'), /\+stashed/)
   git(run.workspace, 'fsck', '--full')
@@ -68,7 +68,7 @@ test('/undo shows its plan first, tells the agent, leaves edit working, and can 
   assert.doesNotMatch(listing.text, /thesis/)
   assert.equal(edited.isError, false, edited.text)
   const [plan, , list] = run.commands
-  assert.match(plan.text, /rm -rf thesis.*thesis\/chapter1\.md.*\/undo 1 --yes$/s)
+  assert.match(plan.text, /^目前还没有任何改动.*\/undo 1 --yes\n.*rm -rf thesis.*thesis\/chapter1\.md/s)
   assert.match(toldToAgent(run), /用户撤销了一次调用.*thesis\/chapter2\.md/s)
   assert.match(list.text, /共 3 条.*\n- #3 .* edit .*\n- #2 .*撤销 #1.*\n- #1 .*已由 #2 撤销/)
   assert.deepEqual(
@@ -108,7 +108,7 @@ test('the stock write tools have receipts, and a file changed since is a conflic
     inputs: ['/undo --yes', '/undo 1 --yes', '/undo 2 --yes', '/undo 2 --force --yes', '/undo 3 c.txt --yes'],
   })
   assert.doesNotMatch(run.toolResults.map(({ text }) => text).join(), /safekeep/)
-  assert.match(run.commands[0].text, /必须写明编号.*\/undo 3 --yes/s)
+  assert.match(run.commands[0].text, /\/undo 3 --yes\n.*必须写明编号/s)
   assert.match(run.commands[2].text, /保持不动.*b\.txt.*--force/s)
   assert.ok(holds(run, files))
 })
@@ -136,7 +136,7 @@ test('the agent undoes its own call, plan first, and neither another session’s
     run.toolResults.map(({ isError }) => isError),
     [true, false, false, false, true, true, false, true],
   )
-  assert.match(run.toolResults[2].text, /thesis\/chapter1\.md.*apply: true/s)
+  assert.match(run.toolResults[2].text, /apply: true.*thesis\/chapter1\.md/s)
   assert.doesNotMatch(run.toolResults[3].text, /thesis|notes/)
   assert.match(run.commands[0].text, /必须写明编号.*\/undo 1 --yes/s)
   assert.ok(holds(run, files))

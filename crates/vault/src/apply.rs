@@ -14,13 +14,13 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::checkpoint::Subject;
+use super::disk::RealFolders;
 use super::node::{self, Body, Node};
-use super::planner::RealFolders;
 use super::scope::{Reach, Scope};
 use super::snapshot::Snapshot;
 use super::store::Content;
 use super::walk::PARTIAL_PREFIX;
-use super::{Action, Call, Id, Obstacle, Plan, Progress, Reason, Result, SILENT, Skipped, Step, Vault, pins, sys};
+use super::{Action, Call, Id, Obstacle, Progress, Reason, Result, Rollback, SILENT, Skipped, Step, Vault, pins, sys};
 
 /// No system that we run on refuses a path of this length.
 const SAFE_PATH_BYTES: usize = 1000;
@@ -37,8 +37,8 @@ pub struct Applied {
 
 impl Vault {
     /// A path that has changed since the plan was made is left alone.
-    pub fn apply(&self, plan: Plan, call: Call, progress: Progress) -> Result<Applied> {
-        let Plan { origin, workspace, steps, mut skipped, undoes } = plan;
+    pub fn apply(&self, plan: Rollback, call: Call, progress: Progress) -> Result<Applied> {
+        let Rollback { origin, workspace, steps, mut skipped, undoes, context } = plan;
         if steps.is_empty() {
             return Ok(Applied { skipped, ..Applied::default() });
         }
@@ -46,6 +46,7 @@ impl Vault {
         for step in &steps {
             scope.add(&step.path, if step.folder || replaces_folder(step) { Reach::Itself } else { Reach::Foreseen });
         }
+        context.iter().for_each(|path| scope.add(path, Reach::Tree));
         let shared = self.share()?;
         let safety = self.begin(Subject::of_paths(&workspace, scope, origin), call, SILENT)?;
         let index = self.index()?;
@@ -55,6 +56,7 @@ impl Vault {
             obstacles
                 .extend(unsafe_to_take(step, saved.get(&step.path)?).map(|obstacle| (step.path.clone(), obstacle)));
         }
+        hold_groups(&steps, &mut obstacles);
         let content = Content::new(&index)?;
         let total = steps.len() as u64;
         let run = Run { content, obstacles: Mutex::new(obstacles), done: 0.into(), total, progress };
@@ -68,13 +70,29 @@ impl Vault {
         }
         let done = steps.into_iter().filter(|step| !obstacles.contains_key(&step.path) && !stayed.contains(&step.path));
         let done = done.collect();
-        skipped.extend(obstacles.into_iter().map(|(path, obstacle)| Skipped { path, obstacle }));
+        skipped.extend(obstacles.into_iter().map(|(path, obstacle)| Skipped::new(path, obstacle)));
         let id = self.finish(safety)?.id;
-        if skipped.iter().all(|skipped| matches!(skipped.obstacle, Obstacle::Uncovered(_))) {
+        if skipped.iter().all(|skipped| matches!(skipped.obstacle, Obstacle::Uncovered(_) | Obstacle::Foreign(_))) {
             index.sql().execute("UPDATE checkpoints SET undoes = ? WHERE id = ?", (undoes, id))?;
         }
         Ok(Applied { id: Some(id), done, skipped })
     }
+}
+
+/// A step that cannot be taken keeps the rest of its group back, and an object that is missing all of git's groups.
+fn hold_groups(steps: &[Step], obstacles: &mut BTreeMap<PathBuf, Obstacle>) {
+    let hindered = steps.iter().filter_map(|step| Some((step, obstacles.get(&step.path)?.clone())));
+    for (cause, obstacle) in hindered.filter(|(step, _)| step.group.is_some() || is_object(step)).collect::<Vec<_>>() {
+        let shares_fate =
+            |step: &&Step| step.group.is_some() && (step.group == cause.group || (step.git && is_object(cause)));
+        for step in steps.iter().filter(shares_fate) {
+            obstacles.entry(step.path.clone()).or_insert_with(|| obstacle.clone());
+        }
+    }
+}
+
+fn is_object(step: &Step) -> bool {
+    step.git && pins::extension(&step.path).is_some()
 }
 
 fn replaces_folder(step: &Step) -> bool {
@@ -128,10 +146,11 @@ impl Run<'_> {
             .for_each(|step| self.refuse_if(folders.blocker(&step.path).is_some(), step));
         // Objects go before the refs that name them, so that a kill leaves a sound repository.
         let (objects, others): (Vec<&Step>, Vec<&Step>) =
-            writes().filter(|step| !step.folder).partition(|step| step.git && pins::extension(&step.path).is_some());
-        for files in [objects, others] {
-            files.into_par_iter().for_each(|step| self.attempt(step, true, || self.write(step, makes_way(&step))));
-        }
+            writes().filter(|step| !step.folder).partition(|step| is_object(step));
+        let write = |step: &Step| self.attempt(step, true, || self.write(step, makes_way(&step)));
+        objects.into_par_iter().for_each(write);
+        hold_groups(steps, &mut self.obstacles.lock());
+        others.into_par_iter().for_each(write);
         for (dir, mode) in opened.iter().rev() {
             // It may have been removed.
             let _ = sys::look(dir).map(|found| found.kind == sys::Kind::Folder && sys::set_mode(dir, *mode).is_ok());

@@ -1,12 +1,12 @@
-//! Which files a session made, answered from its receipts.
+//! Who made a change, and which versions are the agent's own.
 
 use std::path::{Path, PathBuf};
 
+use super::browse::read_entry;
 use super::index::{self, Index};
-use super::node::{self, Node};
-use super::receipt::read_entry;
-use super::snapshot::Snapshot;
-use super::{Change, Id, Receipt, Result, Vault, planner, scope, sys};
+use super::node::{self, Digest, Node};
+use super::snapshot::{Difference, Snapshot};
+use super::{Author, Call, Change, Id, Intent, Origin, Record, Result, Vault, database, disk, scope, sys};
 
 /// A file or link that appeared during a call, and is still there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,14 +20,43 @@ pub struct Appeared {
     pub overlapped: bool,
 }
 
+/// How far a version is the agent's alone. Each call hands it on, so no question goes further back than one entry.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Ownership {
+    /// The session made the file, and nobody else has changed it.
+    pub own_file: bool,
+    /// It was written in this turn, and carries nothing that the person had and that is nowhere else.
+    pub fresh: bool,
+}
+
 impl Vault {
-    /// Those of `paths` that appeared during one of the session's calls, with no other session's call overlapping,
-    /// and have changed only during its calls since. A file that it moved or restored is not its own.
+    /// Those of `paths` that appeared during a call of the session or its subagents, and have changed only during
+    /// their calls since. A file of the person's that it moved or restored is not its own.
     pub fn own_files(&self, session: &str, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+        self.own_versions(&Call { session: Some(session.to_owned()), ..Call::default() }, paths)
+    }
+
+    /// The own files among `paths`, and those whose present version the agent wrote in the turn of `call` without
+    /// taking in anything of the person's that is nowhere else.
+    pub fn own_versions(&self, call: &Call, paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let index = self.index()?;
+        let mut snapshot = Snapshot::unset(&index);
+        let mut is_own = |path: &Path| -> Result<bool> {
+            let Some((ownership, left)) = last_written(&index, &mut snapshot, call, Id::MAX, path)? else {
+                return Ok(false);
+            };
+            Ok(!left.is_folder()
+                && (ownership.own_file || ownership.fresh)
+                && node::same_state(Some(&left), disk::observe(path, &[Some(&left)]).as_ref()))
+        };
         let mut own = Vec::new();
         for path in paths {
-            own.extend(is_own(&index, session, &scope::resolve(path))?.then(|| path.clone()));
+            let resolved = scope::resolve(path);
+            let mut all_parts = is_own(&resolved)?;
+            for journal in database::sidecars(&resolved).filter(|sidecar| database::holds_rows(sidecar)) {
+                all_parts &= is_own(&journal)?;
+            }
+            own.extend(all_parts.then(|| path.clone()));
         }
         Ok(own)
     }
@@ -55,28 +84,125 @@ impl Vault {
         appeared.dedup_by(|later, first| later.path == first.path);
         Ok(appeared)
     }
+
+    /// The other calls that ran, or still run, in an overlapping workspace since this one began.
+    pub(crate) fn bystanders(&self, index: &Index, record: &Record) -> Result<Vec<Bystander>> {
+        let query = "SELECT id, workspace, family, intent, ended IS NULL AS is_open FROM checkpoints
+            WHERE id != ? AND (ended IS NULL OR ended > ?)";
+        let others = index.rows(query, (record.id, record.time.as_millisecond()), |row| {
+            let bystander = Bystander {
+                id: row.get("id")?,
+                is_other_session: row.get::<_, Option<String>>("family")?.as_deref() != record.call.family(),
+                intent: index::get_json(row, "intent")?,
+            };
+            let dir = index::get_path(row, "workspace")?;
+            let is_near = dir.starts_with(&record.workspace) || record.workspace.starts_with(&dir);
+            let is_open: bool = row.get("is_open")?;
+            Ok((is_near && (!is_open || self.is_running(bystander.id))).then_some(bystander))
+        })?;
+        Ok(others.into_iter().flatten().collect())
+    }
 }
 
-/// Follows the file back through its receipts. Each must begin where the one before it ended.
-fn is_own(index: &Index, session: &str, path: &Path) -> Result<bool> {
-    let query = "SELECT entries.*, session, receipt FROM entries JOIN checkpoints ON checkpoint = checkpoints.id
-        WHERE path = ? ORDER BY checkpoint DESC";
-    let history = index.rows(query, [index::path_blob(path)], |row| {
-        let (receipt, by): (Receipt, Option<String>) = (index::get_json(row, "receipt")?, row.get("session")?);
-        Ok((read_entry(row)?, receipt.id, by.as_deref() == Some(session) && !receipt.overlapped_other_session))
+/// The version that the latest call before `before` left at `path`, if that was this session's and the agent's own.
+fn last_written(
+    index: &Index,
+    snapshot: &mut Snapshot,
+    call: &Call,
+    before: Id,
+    path: &Path,
+) -> Result<Option<(Ownership, Node)>> {
+    let query = "SELECT own_file, fresh AND turn IS ?4 AND ?4 IS NOT NULL AS is_fresh, after,
+            family IS ?3 OR session IS ?3 AS is_ours
+        FROM entries JOIN checkpoints ON checkpoint = checkpoints.id
+        WHERE path = ?1 AND checkpoint < ?2 ORDER BY checkpoint DESC LIMIT 1";
+    let latest = index.rows(query, (index::path_blob(path), before, call.family(), call.turn), |row| {
+        let ownership = Ownership { own_file: row.get("own_file")?, fresh: row.get("is_fresh")? };
+        let is_own = row.get("is_ours")? && ownership != Ownership::default();
+        Ok(row.get::<_, Option<Digest>>("after")?.filter(|_| is_own).map(|after| (ownership, after)))
     })?;
-    let mut next: Option<Node> = None;
-    for (entry, id, by_session) in history {
-        let (before, after) = index.snapshots(id)?;
-        let left = after.map(|after| Snapshot::new(index, after).get(path)).transpose()?.flatten();
-        let found = next.or_else(|| planner::observe(path, &[left.as_ref()]));
-        if !by_session || entry.folder || left.is_none() || !node::same_state(left.as_ref(), found.as_ref()) {
+    let Some((ownership, after)) = latest.into_iter().flatten().next() else { return Ok(None) };
+    Ok(snapshot.at(after).get(path)?.map(|left| (ownership, left)))
+}
+
+/// Another call that ran at the same time.
+pub struct Bystander {
+    id: Id,
+    pub is_other_session: bool,
+    /// While it runs.
+    intent: Option<Intent>,
+}
+
+impl Bystander {
+    fn may_write(&self, path: &Path) -> bool {
+        self.intent.as_ref().is_none_or(|intent| !intent.is_complete || intent.names(path))
+    }
+}
+
+/// Tells whose doing the differences of one call are.
+pub struct Attribution<'a> {
+    pub index: &'a Index,
+    pub record: &'a Record,
+    pub intent: &'a Intent,
+    pub bystanders: &'a [Bystander],
+    /// Its process died, and nobody knows when.
+    pub interrupted: bool,
+}
+
+impl Attribution<'_> {
+    pub fn author(&self, difference: &Difference) -> Author {
+        let path = &difference.path;
+        if self.record.origin.gives_back() {
+            return if self.record.is_by_agent() { Author::Agent } else { Author::Person };
+        }
+        if self.record.origin == Origin::Paths || self.intent.names(path) {
+            return Author::Agent;
+        }
+        let mut suspects = self.bystanders.iter().filter(|other| other.may_write(path));
+        // A job that was cut off with DSH has been dead for all but an unknown part of the time.
+        if self.intent.is_complete || (self.interrupted && self.intent.background) {
+            return if suspects.next().is_some() { Author::Unknown } else { Author::Person };
+        }
+        if self.is_unattended() || suspects.any(|other| other.is_other_session) {
+            Author::Unknown
+        } else {
+            Author::Agent
+        }
+    }
+
+    /// Who changed `path` between the call before this one and this one.
+    pub fn author_between_calls(&self, path: &Path) -> Author {
+        let was_running = |other: &Bystander| other.id < self.record.id && other.may_write(path);
+        if self.bystanders.iter().any(was_running) { Author::Unknown } else { Author::Person }
+    }
+
+    pub fn is_unattended(&self) -> bool {
+        self.intent.background || self.interrupted
+    }
+
+    /// Whether a call that ran meanwhile has answered for this difference in its own receipt.
+    pub fn is_claimed(&self, snapshot: &mut Snapshot, difference: &Difference) -> Result<bool> {
+        // A program and the calls that it makes share their changes.
+        if !self.bystanders.iter().any(|other| self.is_unattended() || other.is_other_session) {
             return Ok(false);
         }
-        if entry.change == Change::Appeared {
-            return Ok(!entry.moved);
-        }
-        next = Snapshot::new(index, before).get(path)?;
+        let query = "SELECT entries.*, after, origin ->> 'of' IS NOT NULL AS gives_back
+            FROM entries JOIN checkpoints ON checkpoint = checkpoints.id
+            WHERE path = ? AND checkpoint >= ? AND ended >= ? ORDER BY checkpoint DESC LIMIT 1";
+        let oldest = self.bystanders.iter().map(|other| other.id).min();
+        let parameters = (index::path_blob(&difference.path), oldest, self.record.time.as_millisecond());
+        let claims = self.index.rows(query, parameters, |row| {
+            let entry = read_entry(row)?;
+            let answers = entry.author == Author::Agent || entry.lost || row.get("gives_back")?;
+            Ok(row.get::<_, Option<Digest>>("after")?.filter(|_| answers))
+        })?;
+        let Some(after) = claims.into_iter().flatten().next() else { return Ok(false) };
+        Ok(node::same_state(snapshot.at(after).get(&difference.path)?.as_ref(), difference.after.as_ref()))
     }
-    Ok(false)
+
+    /// How far the version that the call found at `path` was the agent's alone.
+    pub fn inherited(&self, snapshot: &mut Snapshot, path: &Path, found: &Node) -> Result<Ownership> {
+        let written = last_written(self.index, snapshot, &self.record.call, self.record.id, path)?;
+        Ok(written.filter(|(_, left)| left.same_state(found)).map(|(ownership, _)| ownership).unwrap_or_default())
+    }
 }

@@ -8,10 +8,8 @@ use rusqlite::{Row, params_from_iter};
 use serde::Serialize;
 
 use super::index::{self, Index};
-use super::receipt::read_entry;
 use super::snapshot::Snapshot;
-use super::store::Content;
-use super::{Change, Entry, Error, Id, Origin, Reason, Record, Result, Vault, scope};
+use super::{Author, Change, Entry, Error, Id, Reason, Record, Result, Vault, codec, scope};
 
 /// An undo that changed nothing, or was itself undone, does not count.
 const UNDONE_BY: &str =
@@ -28,10 +26,10 @@ pub struct Query<'a> {
     pub changed: bool,
     /// Only receipts with a loss.
     pub lost: bool,
-    /// Leave out receipts that have been undone.
-    pub not_undone: bool,
     /// For the next page, the last id of this one.
     pub before: Option<Id>,
+    /// Only ids above this one.
+    pub after: Option<Id>,
     pub limit: Option<u32>,
 }
 
@@ -41,15 +39,6 @@ pub struct EntryQuery {
     pub from: u32,
     pub limit: Option<u32>,
     pub change: Option<Change>,
-}
-
-/// The start of a file as it was before the call.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct EarlierBytes {
-    pub path: PathBuf,
-    pub bytes: Vec<u8>,
-    /// The size of the whole file.
-    pub size: u64,
 }
 
 /// A file or link of a checkpoint.
@@ -62,15 +51,15 @@ pub struct HeldFile {
 }
 
 impl Query<'_> {
-    fn condition(&self) -> (String, Vec<Value>) {
+    pub(crate) fn condition(&self) -> (String, Vec<Value>) {
         let session = self.session.map(|session| ("(family = ?1 OR session = ?1)", Value::Text(session.into())));
         let resolved = self.workspace.map(|dir| scope::resolve(&base::paths::real(dir)));
         let workspace = resolved.map(|dir| ("workspace = ?", Value::Blob(index::path_blob(&dir))));
         let before = self.before.map(|id| ("id < ?", Value::Integer(id.into())));
-        let (mut terms, values): (Vec<&str>, Vec<Value>) = [session, workspace, before].into_iter().flatten().unzip();
-        let not_undone = format!("{UNDONE_BY} IS NULL");
-        let switches =
-            [(true, "true"), (self.changed, "entries > 0"), (self.lost, "loss"), (self.not_undone, &not_undone)];
+        let after = self.after.map(|id| ("id > ?", Value::Integer(id.into())));
+        let (mut terms, values): (Vec<&str>, Vec<Value>) =
+            [session, workspace, before, after].into_iter().flatten().unzip();
+        let switches = [(true, "true"), (self.changed, "entries > 0"), (self.lost, "loss")];
         terms.extend(switches.into_iter().filter_map(|(on, term)| on.then_some(term)));
         (terms.join(" AND "), values)
     }
@@ -79,11 +68,9 @@ impl Query<'_> {
 impl Vault {
     /// Newest first.
     pub fn list(&self, query: &Query) -> Result<Vec<Record>> {
-        let ((condition, values), limit) = (query.condition(), query.limit.map_or(-1, i64::from));
-        let select = format!(
-            "SELECT *, {UNDONE_BY} AS undone FROM checkpoints WHERE {condition} ORDER BY id DESC LIMIT {limit}"
-        );
-        self.index()?.rows(&select, params_from_iter(values), read_record)
+        let (condition, values) = query.condition();
+        let limit = query.limit.map_or(-1, i64::from);
+        self.index()?.records(&format!("{condition} ORDER BY id DESC LIMIT {limit}"), params_from_iter(values))
     }
 
     /// How many [`Vault::list`] would give without a limit.
@@ -93,22 +80,8 @@ impl Vault {
         Ok(self.index()?.sql().query_row(&select, params_from_iter(values), |row| index::get_count(row, "count"))?)
     }
 
-    /// What `undo` reverses by default: the latest receipt among these that has a loss and is not undone.
-    pub fn latest_loss(&self, among: &Query) -> Result<Option<Record>> {
-        Ok(self.list(&Query { lost: true, not_undone: true, limit: Some(1), ..*among })?.pop())
-    }
-
     pub fn record(&self, id: Id) -> Result<Record> {
-        let select = format!("SELECT *, {UNDONE_BY} AS undone FROM checkpoints WHERE id = ?");
-        self.index()?.rows(&select, [id], read_record)?.pop().ok_or(Error::UnknownId(id))
-    }
-
-    /// The undos of a receipt, or of chosen files of it, that changed something and still stand.
-    pub fn undos_of(&self, id: Id) -> Result<Vec<Record>> {
-        let select = format!(
-            "SELECT *, NULL AS undone FROM checkpoints WHERE origin = ? AND entries > 0 AND {UNDONE_BY} IS NULL"
-        );
-        self.index()?.rows(&select, [index::json(&Origin::Undo(id))], read_record)
+        self.index()?.record(id)
     }
 
     /// In the order of their ids.
@@ -119,17 +92,17 @@ impl Vault {
         self.index()?.rows(select, (id, query.from, change, limit), read_entry)
     }
 
-    /// At most `limit` bytes. `NotHeld` for a folder, a link, a file that appeared, and one that is uncovered.
-    pub fn earlier_bytes(&self, id: Id, entry: u32, limit: usize) -> Result<EarlierBytes> {
+    /// The innermost workspace with checkpoints that holds the absolute `path`, or else `path`. Either may be gone.
+    pub fn workspace_around(&self, path: &Path) -> Result<PathBuf> {
         let index = self.index()?;
-        let path = index.entry(id, entry)?.path;
-        let content = Content::new(&index)?;
-        let node = Snapshot::new(&index, index.snapshots(id)?.0).get(&path)?;
-        let file = node.filter(|node| !node.is_folder() && !node.is_link() && node.skipped().is_none());
-        match file.and_then(|node| Some((content.head(&path, &node, limit)?, node.stat.size))) {
-            Some((bytes, size)) => Ok(EarlierBytes { path, bytes, size }),
-            None => Err(Error::NotHeld(path)),
+        let path = scope::resolve(&base::paths::real(path));
+        for dir in path.ancestors() {
+            let query = "SELECT 1 FROM checkpoints WHERE workspace = ? LIMIT 1";
+            if !index.rows(query, [index::path_blob(dir)], |_| Ok(()))?.is_empty() {
+                return Ok(dir.to_owned());
+            }
         }
+        Ok(path)
     }
 
     /// Every file and link that a checkpoint holds, sorted by path.
@@ -146,6 +119,26 @@ impl Vault {
 }
 
 impl Index {
+    /// `choice` is what follows `WHERE`.
+    pub fn records(&self, choice: &str, parameters: impl rusqlite::Params) -> Result<Vec<Record>> {
+        self.rows(&format!("SELECT *, {UNDONE_BY} AS undone FROM checkpoints WHERE {choice}"), parameters, read_record)
+    }
+
+    pub fn record(&self, id: Id) -> Result<Record> {
+        self.records("id = ?", [id])?.pop().ok_or(Error::UnknownId(id))
+    }
+
+    pub fn all_entries(&self, id: Id) -> Result<Vec<Entry>> {
+        self.rows("SELECT * FROM entries WHERE checkpoint = ? ORDER BY id", [id], read_entry)
+    }
+
+    pub fn lost_entries(&self, id: Id) -> Result<Vec<Entry>> {
+        // Losses come first.
+        let query = "SELECT * FROM entries WHERE checkpoint = ?1
+            AND id < (SELECT receipt ->> 'lost' FROM checkpoints WHERE id = ?1) ORDER BY id";
+        self.rows(query, [id], read_entry)
+    }
+
     pub fn entry(&self, id: Id, entry: u32) -> Result<Entry> {
         let found = self.rows("SELECT * FROM entries WHERE checkpoint = ? AND id = ?", (id, entry), read_entry)?.pop();
         found.ok_or(Error::UnknownEntry { id, entry })
@@ -164,5 +157,24 @@ fn read_record(row: &Row) -> rusqlite::Result<Record> {
         uncovered: index::get_json(row, "uncovered")?,
         receipt: index::get_json(row, "receipt")?,
         undone_by: row.get("undone")?,
+    })
+}
+
+pub fn read_entry(row: &Row) -> rusqlite::Result<Entry> {
+    let [lost, folder, git, regenerable, moved] = codec::unpack(row.get("flags")?);
+    let code: u8 = row.get("change")?;
+    let change = [Change::Vanished, Change::Changed].into_iter().find(|change| *change as u8 == code);
+    Ok(Entry {
+        id: row.get("id")?,
+        path: index::get_path(row, "path")?,
+        change: change.unwrap_or(Change::Appeared),
+        author: Author::from_code(row.get("author")?),
+        bytes: index::get_count(row, "bytes")?,
+        lost,
+        folder,
+        git,
+        regenerable,
+        moved,
+        uncovered: row.get::<_, Option<u8>>("uncovered")?.and_then(|code| Reason::from_code(code.into())),
     })
 }

@@ -76,12 +76,7 @@ impl Capture<'_> {
     }
 
     pub fn excludes(&self, path: &Path) -> bool {
-        let globs = &self.limits.exclude;
-        let by_absolute =
-            || globs.is_match(path) && !(path.starts_with(self.workspace) && globs.is_match(self.workspace));
-        !globs.is_empty()
-            && self.mode != Mode::Safety
-            && (path.strip_prefix(self.workspace).is_ok_and(|relative| globs.is_match(relative)) || by_absolute())
+        self.mode != Mode::Safety && self.limits.excludes(path, self.workspace)
     }
 
     /// DSH writes to its home during every call, so that is entered only when it is `asked` for.

@@ -25,13 +25,14 @@ pub fn owner(path: &Path) -> Option<PathBuf> {
     SIDECARS.iter().find_map(|suffix| name.strip_suffix(suffix)).map(|owner| path.with_file_name(owner))
 }
 
-/// Whether a database or sidecar has content of its own. SQLite rebuilds `-shm`.
-pub fn holds_rows(path: &Path) -> bool {
-    !path.as_os_str().as_encoded_bytes().ends_with(b"-shm") && sys::look(path).is_ok_and(|found| found.stat.size > 0)
+/// False for `-shm`, which SQLite rebuilds.
+pub fn is_content(path: &Path) -> bool {
+    !path.as_os_str().as_encoded_bytes().ends_with(b"-shm")
 }
 
-pub fn has_sidecar(database: &Path) -> bool {
-    sidecars(database).any(|sidecar| sys::look(&sidecar).is_ok())
+/// Whether a database or sidecar has content of its own.
+pub fn holds_rows(path: &Path) -> bool {
+    is_content(path) && sys::look(path).is_ok_and(|found| found.stat.size > 0)
 }
 
 /// A cheap test that every database passes.

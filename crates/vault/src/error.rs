@@ -23,6 +23,8 @@ pub enum Error {
     UnknownId(Id),
     /// The checkpoint's call never finished, or it was taken by hand.
     NoReceipt(Id),
+    /// The checkpoint is not part of a turn that changed something.
+    NoTurn(Id),
     UnknownEntry {
         id: Id,
         entry: u32,
@@ -31,6 +33,11 @@ pub enum Error {
     UnknownPath {
         id: Id,
         path: PathBuf,
+    },
+    /// The vault saw nothing of this path by then.
+    NothingThen {
+        path: PathBuf,
+        time: jiff::Timestamp,
     },
     /// The vault has no sound copy of this file.
     NotHeld(PathBuf),
@@ -62,8 +69,12 @@ impl Error {
             Self::Busy => text!(vault::error_busy),
             Self::UnknownId(id) => text!(vault::error_unknown_id, id = id),
             Self::NoReceipt(id) => text!(vault::error_no_receipt, id = id),
+            Self::NoTurn(id) => text!(history::error_no_turn, id = id),
             Self::UnknownEntry { id, entry } => text!(vault::error_unknown_entry, id = id, entry = entry),
             Self::UnknownPath { id, path } => text!(vault::error_unknown_path, id = id, path = path),
+            Self::NothingThen { path, time } => {
+                text!(history::error_nothing_then, path = path, time = super::local_time(*time))
+            }
             Self::NotHeld(path) => text!(vault::error_not_held, path = path),
             Self::DamagedIndex => text!(vault::error_damaged_index),
             Self::LostIndex => text!(vault::error_lost_index),

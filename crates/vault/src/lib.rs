@@ -7,9 +7,12 @@
 //! | guard a command | [`Vault::checkpoint`], [`Vault::coverage`], [`Vault::refresh`] after a wait |
 //! | guard a file tool | [`Vault::checkpoint_paths`], then read [`Checkpoint::uncovered`] |
 //! | end either | [`Vault::finish`] for the receipt, or [`Vault::discard`] if the call never ran |
-//! | give back | [`Vault::plan_undo`] or [`Vault::plan_restore`], then [`Vault::apply`] |
-//! | ask who made a file | [`Vault::own_files`], [`Vault::appeared`] |
-//! | browse | [`Vault::list`], [`Vault::record`], [`Vault::entries`], [`Vault::earlier_bytes`], [`Vault::held`] |
+//! | start either | [`Vault::declare`], after [`Vault::finish_interrupted`] for calls that died |
+//! | give back | [`Vault::plan_undo`], [`Vault::plan_rewind`] or [`Vault::plan_restore`], then [`Vault::apply`] |
+//! | ask who made a file | [`Vault::own_versions`], [`Vault::appeared`] |
+//! | ask what is still missing | [`Vault::losses`], [`Vault::latest_loss`], [`Vault::taken_back`] |
+//! | follow turns and files | [`Vault::turns`], [`Vault::changes`], [`Vault::versions`], [`Vault::contents`] |
+//! | browse | [`Vault::list`], [`Vault::record`], [`Vault::entries`], [`Vault::held`] |
 //! | maintain | [`Vault::retain_if_due`], [`Vault::gc`], [`Vault::forget`], [`Vault::usage`], [`Vault::take_notices`] |
 //! | check and mend | [`Vault::health`], [`Vault::verify`], [`Vault::repair`] |
 
@@ -23,18 +26,26 @@ mod backlog;
 mod browse;
 mod capture;
 mod checkpoint;
+mod choice;
 mod codec;
 mod copying;
 mod database;
+mod disk;
 mod error;
 mod forecast;
+mod git_copies;
+mod git_loss;
+mod git_refs;
 mod git_state;
 mod index;
+mod intent;
 mod journal;
 mod keep;
+mod likeness;
 mod loan;
 mod locks;
 mod loss;
+mod mending;
 mod node;
 mod pack;
 mod pinned;
@@ -44,6 +55,7 @@ mod planner;
 mod receipt;
 mod record;
 mod repository;
+mod restore;
 mod rewrite;
 mod scope;
 mod settings;
@@ -52,8 +64,13 @@ mod sight;
 mod snapshot;
 mod space;
 mod store;
+mod tables;
+mod take_back;
+mod trail;
+mod turns;
 mod uncovered;
 mod upkeep;
+mod versions;
 mod walk;
 
 use std::fs::File;
@@ -63,17 +80,21 @@ use std::sync::{Arc, Weak};
 
 pub use apply::Applied;
 pub use authorship::Appeared;
-pub use browse::{EarlierBytes, EntryQuery, HeldFile, Query};
+pub use browse::{EntryQuery, HeldFile, Query};
 pub use checkpoint::{Checkpoint, Request};
 pub use error::{Error, Result};
 pub use forecast::Forecast;
-pub use plan::{Action, Obstacle, Plan, Selection, Skipped, Step};
-pub use record::{Call, Change, Entry, Origin, Receipt, Record};
+pub use intent::Intent;
+pub use mending::{Losses, OpenLoss, TakenBack};
+pub use plan::{Action, Obstacle, Rollback, Selection, Skipped, Step, shown};
+pub use record::{Author, Call, Change, Entry, GitLoss, GitLossKind, Origin, Receipt, Record, local_time};
 pub use settings::Settings;
 pub use store::{CONTENT_FOLDERS, known_stores};
 use tree::sys;
+pub use turns::{BREAKER, Rewind, Turn};
 pub use uncovered::{Gap, Reason, Uncovered};
 pub use upkeep::{Audience, Collected, Depth, DroppedLoss, Findings, Forget, Forgotten, Health, Usage};
+pub use versions::{Contents, FileChange, KnownPath, Moment, Version};
 
 /// Names a checkpoint, and the receipt that it ends in. Ids grow and are never used twice.
 pub type Id = u32;

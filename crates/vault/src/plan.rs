@@ -1,46 +1,50 @@
-//! What an undo or a restore would do. Making a plan changes nothing.
+//! What an undo, a rewind or a restore would do. Making a plan changes nothing.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use base::messages::Text;
 use serde::Serialize;
 
-use super::index::Index;
 use super::node::Node;
-use super::planner::Planner;
-use super::snapshot::{self, Snapshot};
-use super::store::Content;
-use super::{Error, Id, Origin, Reason, Result, Vault, git_state, scope};
+use super::{Author, Id, Origin, Reason, database, pins};
 
-/// Narrows a plan. The default is everything.
+/// Narrows a plan. The default is everything that the agent did.
 #[derive(Clone, Copy, Default)]
 pub struct Selection<'a> {
-    /// Absolute. A folder stands for all that is in it.
+    /// Absolute. A folder stands for all that is in it, and the new name of a move for the old one too.
     pub paths: &'a [PathBuf],
     /// Ids of the receipt's entries, which count as `paths`.
     pub entries: &'a [u32],
-    /// For an undo: also replace what has changed again since.
+    /// For an undo of a call that lost files: only those.
+    pub only_lost: bool,
+    /// Also replace what has changed again since, and what somebody else may have written meanwhile.
     pub force: bool,
-    /// Only bring back what is missing, and touch nothing that exists.
+    /// Only bring back what is missing, whoever removed it, and touch nothing that exists.
     pub only_missing: bool,
+    /// With `only_missing`: files that are rolled back although they exist. Sorted.
+    pub also: &'a [PathBuf],
     /// For a restore: write under this folder instead. Paths outside the workspace go under its `_outside`.
     pub to: Option<&'a Path>,
     /// Whether the caller may write this resolved path.
     pub may_write: Option<&'a (dyn Fn(&Path) -> bool + Sync)>,
 }
 
+/// The plan of an undo, a rewind or a restore.
 #[derive(Clone, Debug, Serialize)]
-pub struct Plan {
-    /// `Undo` or `Restore`, with the id.
+pub struct Rollback {
     pub origin: Origin,
     #[serde(serialize_with = "base::paths::serialize")]
     pub workspace: PathBuf,
     /// Sorted by path.
     pub steps: Vec<Step>,
     pub skipped: Vec<Skipped>,
-    /// The receipt that it reverses, unless it was narrowed to some paths.
+    /// The first receipt that it reverses, unless it was narrowed to some paths.
     #[serde(skip)]
     pub(crate) undoes: Option<Id>,
+    /// What gives the steps their meaning, and so is saved with them: the rest of a database or of git's state.
+    #[serde(skip)]
+    pub(crate) context: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -62,13 +66,21 @@ pub struct Step {
     pub action: Action,
     pub bytes: u64,
     pub folder: bool,
-    /// Inside a git directory. These are best shown as one line.
+    /// Inside a git directory. Those without `about` are best shown as one line.
     pub git: bool,
+    /// What it does to a branch, `HEAD`, the stashes or the index, to show in place of the path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<Text>,
+    /// Somebody else changed it between the agent's changes, so it goes back only as far as their version.
+    pub partial: bool,
     #[serde(skip)]
     pub(crate) want: Option<Node>,
     /// What the plan saw there.
     #[serde(skip)]
     pub(crate) seen: Option<Node>,
+    /// The steps of a group are all taken, or none is.
+    #[serde(skip)]
+    pub(crate) group: Option<PathBuf>,
 }
 
 /// Why a path is left as it is.
@@ -77,6 +89,8 @@ pub struct Step {
 pub enum Obstacle {
     /// It changed again after the receipt, or after the plan was made.
     Conflict,
+    /// It changed during the call, but not by the agent for certain.
+    Foreign(Author),
     /// The vault does not hold its earlier state.
     Uncovered(Reason),
     /// Its present state could not be saved first.
@@ -89,12 +103,38 @@ pub enum Obstacle {
     Failed(String),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 pub struct Skipped {
     #[serde(serialize_with = "base::paths::serialize")]
     pub path: PathBuf,
     #[serde(flatten)]
     pub obstacle: Obstacle,
+    /// As in [`Step`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub about: Option<Text>,
+    /// For a conflict, the later call of an agent that left the path as it is now.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub later: Option<Id>,
+}
+
+/// The words that explain it do not count.
+impl PartialEq for Skipped {
+    fn eq(&self, other: &Self) -> bool {
+        self.path == other.path && self.obstacle == other.obstacle
+    }
+}
+
+impl Rollback {
+    /// Leaves out the context that no step is about.
+    pub(crate) fn trimmed(mut self) -> Self {
+        let groups: HashSet<&PathBuf> = self.steps.iter().filter_map(|step| step.group.as_ref()).collect();
+        let changes_git = self.steps.iter().any(|step| step.git);
+        let is_in_git = |path: &Path| path.ancestors().skip(1).any(|dir| dir.join("HEAD").is_file());
+        self.context.retain(|path| {
+            groups.contains(&database::owner(path).unwrap_or_else(|| path.clone())) || (changes_git && is_in_git(path))
+        });
+        self
+    }
 }
 
 impl Action {
@@ -108,10 +148,23 @@ impl Action {
     }
 }
 
+impl Step {
+    pub fn is_file(&self) -> bool {
+        !self.git && !self.folder
+    }
+
+    /// A part of git's state that goes with a step which has an `about`: a reflog, a packed ref or an object.
+    pub fn is_bookkeeping(&self) -> bool {
+        self.git && (self.group.is_some() || self.folder || pins::extension(&self.path).is_some())
+    }
+}
+
 impl Obstacle {
     pub fn describe(&self) -> Text {
         match self {
             Self::Conflict => text!(vault::obstacle_conflict),
+            Self::Foreign(Author::Unknown) => text!(history::obstacle_unknown),
+            Self::Foreign(_) => text!(history::obstacle_person),
             Self::Uncovered(reason) => text!(vault::obstacle_uncovered, reason = reason.describe()),
             Self::Unsaved(reason) => text!(vault::obstacle_unsaved, reason = reason.describe()),
             Self::NotAllowed => text!(vault::obstacle_not_allowed),
@@ -123,123 +176,57 @@ impl Obstacle {
 }
 
 impl Skipped {
-    pub fn describe(&self) -> Text {
-        text!(vault::path_because, path = self.path, reason = self.obstacle.describe())
+    pub fn new(path: PathBuf, obstacle: Obstacle) -> Self {
+        Self { path, obstacle, about: None, later: None }
     }
+
+    pub fn reason(&self) -> Text {
+        self.later.map_or_else(|| self.obstacle.describe(), |id| text!(history::obstacle_later_call, id = id))
+    }
+
+    /// With the path relative to `workspace`, where it is inside.
+    pub fn describe(&self, workspace: &Path) -> Text {
+        match &self.about {
+            Some(about) => text!(vault::path_because, path = about, reason = self.reason()),
+            None => text!(vault::path_because, path = shown(&self.path, workspace), reason = self.reason()),
+        }
+    }
+}
+
+/// `path` as a person knows it: relative to the workspace, where it is inside.
+pub fn shown<'a>(path: &'a Path, workspace: &Path) -> &'a Path {
+    path.strip_prefix(workspace).ok().filter(|relative| *relative != Path::new("")).unwrap_or(path)
 }
 
 /// The state that a path should get, before the disk is looked at.
+#[derive(Clone, Default)]
 pub(crate) struct Wish {
     pub path: PathBuf,
     pub want: Option<Node>,
+    /// What the last call left there.
+    pub left: Option<Node>,
     pub expect: Expect,
     pub git: bool,
+    pub group: Option<PathBuf>,
+    /// It is given up without a word, and without holding its group back.
+    pub optional: bool,
+    pub about: Option<Text>,
+    pub partial: bool,
 }
 
 /// What may be at a path without being a conflict.
+#[derive(Clone, Default)]
 pub(crate) enum Expect {
+    #[default]
     Anything,
-    /// What the call left there.
-    Left(Option<Node>),
-    Conflict,
+    /// What the calls found or left there.
+    OneOf(Vec<Option<Node>>),
+    /// It is settled that the path stays as it is.
+    Refused(Obstacle),
 }
 
-impl Vault {
-    /// Reverses one receipt. Build output that the call made is left alone.
-    pub fn plan_undo(&self, id: Id, selection: &Selection) -> Result<Plan> {
-        let index = self.index()?;
-        let (before, after) = index.snapshots(id)?;
-        let after = after.ok_or(Error::NoReceipt(id))?;
-        let content = Content::new(&index)?;
-        let mut differences = snapshot::compare(&index, &before, &after)?.differences;
-        differences.retain(|difference| difference.node().skipped() != Some(Reason::Regenerable));
-        differences.retain(|difference| difference.before.is_some() || !difference.node().regenerable);
-        let wish = |difference: snapshot::Difference| {
-            let git = difference.node().git;
-            Wish { path: difference.path, want: difference.before, expect: Expect::Left(difference.after), git }
-        };
-        let mut wishes: Vec<Wish> = differences.into_iter().map(wish).collect();
-        let mut before = Snapshot::new(&index, before);
-        let mut after = Snapshot::new(&index, after);
-        git_state::settle_refs(&mut wishes, &content, &mut before, Some(&mut after))?;
-        let chosen = self.choose(&index, id, selection, &mut wishes)?;
-        let planner = Planner { content: &content, selection, chosen: &chosen, forceful: selection.force };
-        let (steps, skipped) = planner.plan(wishes, Some(&mut before))?;
-        let undoes = chosen.is_empty().then_some(id);
-        Ok(Plan { origin: Origin::Undo(id), workspace: self.record(id)?.workspace, steps, skipped, undoes })
+impl Wish {
+    pub fn new(path: PathBuf, want: Option<Node>, git: bool) -> Self {
+        Self { path, want, git, ..Self::default() }
     }
-
-    /// Rolls back to a checkpoint, later edits included. Files created since stay, unless they are in a folder that
-    /// has taken a file's place.
-    pub fn plan_restore(&self, id: Id, selection: &Selection) -> Result<Plan> {
-        let index = self.index()?;
-        let workspace = self.record(id)?.workspace;
-        let content = Content::new(&index)?;
-        let mut before = Snapshot::new(&index, index.snapshots(id)?.0);
-        let mut wishes = Vec::new();
-        before.visit_all(&mut |path, node| {
-            if node.skipped() != Some(Reason::Regenerable) {
-                wishes.push(Wish {
-                    path: path.to_owned(),
-                    want: Some(node.clone()),
-                    expect: Expect::Anything,
-                    git: node.git,
-                });
-            }
-        })?;
-        if selection.to.is_none() {
-            git_state::end_later_operations(&mut wishes);
-            git_state::settle_refs(&mut wishes, &content, &mut before, None)?;
-        }
-        let mut chosen = self.choose(&index, id, selection, &mut wishes)?;
-        if let Some(to) = selection.to.map(|to| scope::resolve(&base::paths::real(to))) {
-            wishes.retain(|wish| wish.path == workspace || !wish.want.as_ref().is_some_and(Node::is_partial));
-            let paths = wishes.iter_mut().map(|wish| &mut wish.path).chain(&mut chosen);
-            paths.for_each(|path| *path = relocate(path, &workspace, &to));
-        }
-        let planner = Planner { content: &content, selection, chosen: &chosen, forceful: true };
-        let (steps, skipped) = planner.plan(wishes, selection.to.is_none().then_some(&mut before))?;
-        Ok(Plan { origin: Origin::Restore(id), workspace, steps, skipped, undoes: None })
-    }
-
-    /// Keeps the wishes at, below and above the chosen paths, and returns those paths, sorted.
-    fn choose(&self, index: &Index, id: Id, selection: &Selection, wishes: &mut Vec<Wish>) -> Result<Vec<PathBuf>> {
-        wishes.sort_by(|one, other| one.path.cmp(&other.path));
-        let has = |path: &PathBuf| {
-            let next = wishes.partition_point(|wish| wish.path < *path);
-            wishes.get(next).is_some_and(|wish| wish.path.starts_with(path))
-        };
-        let mut chosen = Vec::new();
-        for path in selection.paths {
-            // Where a folder has become a link, the resolved path is no longer the one that was recorded.
-            let spellings = [base::paths::normalize(path), scope::resolve(path)];
-            chosen.push(spellings.into_iter().find(has).ok_or_else(|| Error::UnknownPath { id, path: path.clone() })?);
-        }
-        for entry in selection.entries {
-            chosen.push(index.entry(id, *entry)?.path);
-        }
-        chosen.sort();
-        let leads_to_chosen = |path: &PathBuf| {
-            chosen.get(chosen.partition_point(|chosen| chosen < path)).is_some_and(|chosen| chosen.starts_with(path))
-        };
-        wishes.retain(|wish| is_chosen(&chosen, &wish.path) || leads_to_chosen(&wish.path));
-        Ok(chosen)
-    }
-}
-
-pub(crate) fn is_chosen(chosen: &[PathBuf], path: &Path) -> bool {
-    chosen.is_empty() || path.ancestors().any(|path| chosen.binary_search_by(|one| one.as_path().cmp(path)).is_ok())
-}
-
-fn relocate(path: &Path, workspace: &Path, to: &Path) -> PathBuf {
-    let mut new = to.to_owned();
-    match path.strip_prefix(workspace) {
-        Ok(relative) => new.extend(relative),
-        Err(_) => {
-            let mut names = snapshot::names(path);
-            let drive = names.next().unwrap_or_default().to_string_lossy().replace(['/', '\\', ':', '?'], "");
-            new.extend(["_outside".into(), drive.into()].into_iter().chain(names).filter(|name| !name.is_empty()));
-        }
-    }
-    new
 }

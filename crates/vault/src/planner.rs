@@ -1,159 +1,138 @@
 //! Holds wishes against the disk, and turns them into steps and obstacles.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
-use std::fs;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use base::paths::verbatim;
 use rayon::prelude::*;
 
-use super::node::{self, Body, Node};
-use super::plan::{Expect, Wish, is_chosen};
-use super::snapshot::Snapshot;
-use super::store::{self, Content};
-use super::sys::{self, Found, Kind};
-use super::{Action, Obstacle, Reason, Result, Selection, Skipped, Step, database, git_state, pins};
+use super::choice::Choice;
+use super::disk::{RealFolders, observe};
+use super::loss::identity;
+use super::node::{self, Node};
+use super::plan::{Expect, Wish};
+use super::store::Content;
+use super::{Action, Obstacle, Selection, Skipped, Step, git_state, sys};
 
 pub struct Planner<'a> {
     pub content: &'a Content,
     pub selection: &'a Selection<'a>,
-    pub chosen: &'a [PathBuf],
+    pub choice: &'a Choice,
     /// Later changes are no conflict.
     pub forceful: bool,
 }
 
-/// Each path that is not as wished, with what keeps its step from being taken.
-type Outline = BTreeMap<PathBuf, (Step, Option<Obstacle>)>;
+/// A path that is not as wished.
+struct Candidate {
+    step: Step,
+    /// What keeps the step from being taken.
+    obstacle: Option<Obstacle>,
+    optional: bool,
+}
+
+type Outline = BTreeMap<PathBuf, Candidate>;
 
 impl Planner<'_> {
-    /// `before` is given when the wishes' paths are those of that snapshot.
-    pub fn plan(&self, wishes: Vec<Wish>, before: Option<&mut Snapshot>) -> Result<(Vec<Step>, Vec<Skipped>)> {
+    pub fn plan(&self, wishes: Vec<Wish>) -> (Vec<Step>, Vec<Skipped>) {
         let mut folders = RealFolders::default();
         let reachable: Vec<bool> = wishes.iter().map(|wish| folders.blocker(&wish.path).is_none()).collect();
         let renamed = renamed_in_case(&wishes);
-        // Rows may have changed in the journal alone.
-        let journaled = wishes.iter().filter(|wish| {
-            is_chosen(self.chosen, &wish.path) && wish.want.as_ref().is_some_and(database::has_whole_pages)
-        });
-        let journaled: BTreeSet<PathBuf> =
-            journaled.map(|wish| wish.path.clone()).filter(|path| database::has_sidecar(path)).collect();
         let judge = |(wish, reachable): (Wish, bool)| {
             let visible = reachable && !renamed.contains(&wish.path);
-            self.judge(wish, visible)
+            self.judge(wish, visible).map(|candidate| (candidate.step.path.clone(), candidate))
         };
         let mut outline: Outline = wishes.into_par_iter().zip(reachable).filter_map(judge).collect();
         if self.selection.only_missing {
-            // An old journal would be replayed over a database that has moved on.
-            let moved_on = outline.iter().filter(|(_, (step, _))| step.action == Action::Replace);
-            let stale: HashSet<PathBuf> = moved_on.flat_map(|(path, _)| database::sidecars(path)).collect();
-            outline.retain(|path, (step, _)| step.action == Action::Create && !stale.contains(path));
-        } else if let Some(before) = before {
-            self.keep_databases_whole(&mut outline, journaled, before)?;
+            self.keep_to_the_missing(&mut outline);
         }
         self.clear_folders_in_the_way(&mut outline);
         keep_repositories_whole(&mut outline);
+        let mut made: HashSet<&Path> = HashSet::new();
+        for (path, Candidate { step, obstacle, .. }) in &mut outline {
+            let blocked = folders.blocker(path).is_some_and(|blocker| !made.contains(blocker.as_path()));
+            let allowed = self.selection.may_write.is_none_or(|may_write| may_write(path));
+            let hindrance = blocked.then_some(Obstacle::Blocked).or((!allowed).then_some(Obstacle::NotAllowed));
+            *obstacle = obstacle.take().or(hindrance);
+            made.extend(
+                (obstacle.is_none() && step.want.as_ref().is_some_and(Node::is_folder)).then_some(path.as_path()),
+            );
+        }
+        keep_groups_whole(&mut outline);
         keep_unreturnable_moves(&mut outline);
+        keep_stashes_of_stuck_files(&mut outline);
+        keep_groups_whole(&mut outline);
 
         let mut steps = Vec::new();
         let mut skipped = Vec::new();
-        let mut made: HashSet<PathBuf> = HashSet::new();
-        for (path, (step, obstacle)) in outline {
-            let blocked = folders.blocker(&path).is_some_and(|blocker| !made.contains(&blocker));
-            let allowed = self.selection.may_write.is_none_or(|may_write| may_write(&path));
-            match obstacle.or(blocked.then_some(Obstacle::Blocked)).or((!allowed).then_some(Obstacle::NotAllowed)) {
-                Some(obstacle) => skipped.push(Skipped { path, obstacle }),
-                None => {
-                    made.extend(step.want.as_ref().is_some_and(Node::is_folder).then_some(path));
-                    steps.push(step);
-                }
+        for (path, Candidate { step, obstacle, optional }) in outline {
+            // Git's state is reported by the parts that have a name.
+            let is_unnamed_part = step.git && step.group.is_some() && step.about.is_none();
+            match obstacle {
+                None => steps.push(step),
+                Some(_) if optional || is_unnamed_part => {}
+                Some(obstacle) => skipped.push(Skipped { about: step.about, ..Skipped::new(path, obstacle) }),
             }
         }
-        Ok((steps, skipped))
+        (steps, skipped)
     }
 
-    fn judge(&self, wish: Wish, visible: bool) -> Option<(PathBuf, (Step, Option<Obstacle>))> {
-        let Wish { path, want, expect, git } = wish;
-        let left = if let Expect::Left(left) = &expect { left.as_ref() } else { None };
-        let seen = visible.then(|| observe(&path, &[want.as_ref(), left])).flatten();
-        let is_restore = matches!(expect, Expect::Anything);
+    fn judge(&self, wish: Wish, visible: bool) -> Option<Candidate> {
+        let Wish { path, want, expect, git, group, optional, about, partial, .. } = wish;
+        let expected = if let Expect::OneOf(states) = &expect { &states[..] } else { &[] };
+        let known: Vec<Option<&Node>> = expected.iter().rev().chain([&want]).map(Option::as_ref).collect();
+        let seen = visible.then(|| observe(&path, &known)).flatten();
         // A folder that only leads to what is asked for is made if it is missing, and otherwise not touched.
-        let on_the_way = !is_chosen(self.chosen, &path) || (is_restore && want.as_ref().is_some_and(Node::is_partial));
-        let stages_as =
-            |node: Option<&Node>| git && node.is_some_and(|node| git_state::same_staging(self.content, &path, node));
-        if node::same_state(want.as_ref(), seen.as_ref()) || (on_the_way && seen.is_some()) || stages_as(want.as_ref())
-        {
+        let leads_on = matches!(expect, Expect::Anything) && want.as_ref().is_some_and(Node::is_partial);
+        let on_the_way = leads_on || !self.choice.has(&path);
+        let is_there = |state: &Option<Node>| {
+            node::same_state(state.as_ref(), seen.as_ref())
+                || state.as_ref().is_some_and(|node| git_state::same_staging(self.content, &path, node))
+        };
+        if is_there(&want) || (on_the_way && seen.is_some()) {
             return None;
         }
-        let conflict = match expect {
-            Expect::Anything => false,
-            Expect::Left(_) => !node::same_state(left, seen.as_ref()) && !stages_as(left),
-            Expect::Conflict => true,
+        let refusal = match &expect {
+            Expect::Anything => None,
+            Expect::OneOf(states) => {
+                (!self.forceful && !states.iter().rev().any(is_there)).then_some(Obstacle::Conflict)
+            }
+            Expect::Refused(obstacle) => Some(obstacle.clone()),
         };
-        let step = Step::new(path.clone(), want, seen, git);
-        let lacks = step
-            .want
-            .as_ref()
-            .filter(|_| step.action != Action::SetMode)
-            .and_then(|want| self.content.lacks(&path, want));
-        let obstacle = lacks.map(Obstacle::Uncovered).or((conflict && !self.forceful).then_some(Obstacle::Conflict));
-        Some((path, (step, obstacle)))
+        let step = Step { group, about, partial, ..Step::new(path, want, seen, git) };
+        let needs_content = step.action != Action::SetMode && !matches!(refusal, Some(Obstacle::Foreign(_)));
+        let lacks = step.want.as_ref().filter(|_| needs_content).and_then(|want| self.content.lacks(&step.path, want));
+        Some(Candidate { obstacle: lacks.map(Obstacle::Uncovered).or(refusal), step, optional })
     }
 
-    /// A database gets the journals that it had, and no others. It is left whole if any part must be left.
-    fn keep_databases_whole(
-        &self,
-        outline: &mut Outline,
-        mut candidates: BTreeSet<PathBuf>,
-        before: &mut Snapshot,
-    ) -> Result<()> {
-        let files = outline.values().map(|(step, _)| step).filter(|step| !step.git && !step.folder);
-        candidates.extend(files.map(|step| database::owner(&step.path).unwrap_or_else(|| step.path.clone())));
-        let was_sqlite = |path: &Path| {
-            let want = outline.get(path).and_then(|(step, _)| step.want.as_ref());
-            want.and_then(|node| self.content.head(path, node, database::HEADER.len()))
-                .is_some_and(|head| head == database::HEADER)
-        };
-        let databases: Vec<PathBuf> = candidates
-            .into_iter()
-            .filter(|path| database::is_sqlite(path) || (database::has_sidecar(path) && was_sqlite(path)))
-            .collect();
-        for database in databases {
-            let members: Vec<PathBuf> = database::sidecars(&database).chain([database.clone()]).collect();
-            let planner = Planner { chosen: &[], ..*self };
-            let mut written_since = false;
-            for path in members.iter().filter(|path| !outline.contains_key(*path)).collect::<Vec<_>>() {
-                let want = before.get(path)?;
-                let extra =
-                    planner.judge(Wish { path: path.clone(), want, expect: Expect::Anything, git: false }, true);
-                written_since |= extra.is_some() && database::holds_rows(path);
-                outline.extend(extra);
-            }
-            let obstacle = (sys::in_use(&database).then_some(Obstacle::InUse))
-                .or_else(|| members.iter().find_map(|path| outline.get(path)?.1.clone()))
-                .or((written_since && !self.forceful).then_some(Obstacle::Conflict));
-            for path in members {
-                outline.entry(path).and_modify(|(_, own)| *own = obstacle.clone());
-            }
-        }
-        Ok(())
+    fn keep_to_the_missing(&self, outline: &mut Outline) {
+        let is_asked_for = |path: &PathBuf| self.selection.also.binary_search(path).is_ok();
+        // An old journal would be replayed over a database that has moved on.
+        let moved_on = outline.values().filter(|one| one.step.action == Action::Replace);
+        let moved_on: HashSet<PathBuf> = moved_on.filter_map(|one| one.step.group.clone()).collect();
+        outline.retain(|path, Candidate { step, .. }| match &step.group {
+            Some(group) if is_asked_for(group) => true,
+            Some(group) if moved_on.contains(group) => false,
+            _ => step.action == Action::Create || is_asked_for(path),
+        });
     }
 
     /// Where a file belongs and a folder is, all in that folder must go first.
     fn clear_folders_in_the_way(&self, outline: &mut Outline) {
-        let in_the_way = |(step, obstacle): &&(Step, Option<Obstacle>)| {
+        let in_the_way = |Candidate { step, obstacle, .. }: &&Candidate| {
             obstacle.is_none() && step.action == Action::Replace && step.seen.as_ref().is_some_and(Node::is_folder)
         };
-        for dir in outline.values().filter(in_the_way).map(|(step, _)| step.path.clone()).collect::<Vec<_>>() {
+        for dir in outline.values().filter(in_the_way).map(|one| one.step.path.clone()).collect::<Vec<_>>() {
             let inside = walkdir::WalkDir::new(&dir).min_depth(1).into_iter().flatten().map(|entry| entry.into_path());
             let staying: Vec<PathBuf> =
-                inside.filter(|path| outline.get(path).is_none_or(|(_, obstacle)| obstacle.is_some())).collect();
+                inside.filter(|path| outline.get(path).is_none_or(|one| one.obstacle.is_some())).collect();
             if self.forceful {
-                let removal =
-                    |path: PathBuf| (path.clone(), (Step::new(path.clone(), None, observe(&path, &[]), false), None));
+                let removal = |path: PathBuf| {
+                    let step = Step::new(path.clone(), None, observe(&path, &[]), false);
+                    (path, Candidate { step, obstacle: None, optional: false })
+                };
                 outline.extend(staying.into_iter().map(removal));
             } else if !staying.is_empty() {
-                outline.entry(dir).and_modify(|(_, obstacle)| *obstacle = Some(Obstacle::Conflict));
+                outline.entry(dir).and_modify(|one| one.obstacle = Some(Obstacle::Conflict));
             }
         }
     }
@@ -170,7 +149,23 @@ impl Step {
         let subject = want.as_ref().or(seen.as_ref());
         let folder = subject.is_some_and(Node::is_folder);
         let bytes = subject.filter(|_| !folder).map_or(0, |node| node.stat.size);
-        Self { path, action, bytes, folder, git, want, seen }
+        Self { path, action, bytes, folder, git, want, seen, about: None, partial: false, group: None }
+    }
+}
+
+/// A database, or git's checkout, is left whole if any part must be left.
+fn keep_groups_whole(outline: &mut Outline) {
+    let mut obstacles: HashMap<PathBuf, Option<Obstacle>> = HashMap::new();
+    for Candidate { step, obstacle, .. } in outline.values().filter(|one| !one.optional) {
+        let Some(group) = &step.group else { continue };
+        let in_use = || (!step.git && sys::in_use(group)).then_some(Obstacle::InUse);
+        let of_group = obstacles.entry(group.clone()).or_insert_with(in_use);
+        *of_group = of_group.take().or_else(|| obstacle.clone());
+    }
+    for candidate in outline.values_mut() {
+        if let Some(Some(obstacle)) = candidate.step.group.as_ref().and_then(|group| obstacles.get(group)) {
+            candidate.obstacle = Some(obstacle.clone());
+        }
     }
 }
 
@@ -179,32 +174,45 @@ impl Step {
 fn keep_repositories_whole(outline: &mut Outline) {
     let removes = |step: &Step| step.git && step.action == Action::Remove;
     let outermost =
-        |step: &&Step| step.path.parent().and_then(|dir| outline.get(dir)).is_none_or(|(dir, _)| !removes(dir));
-    let roots = outline.values().map(|(step, _)| step).filter(|step| removes(step)).filter(outermost);
+        |step: &&Step| step.path.parent().and_then(|dir| outline.get(dir)).is_none_or(|dir| !removes(&dir.step));
+    let roots = outline.values().map(|one| &one.step).filter(|step| removes(step)).filter(outermost);
     for root in roots.map(|step| step.path.clone()).collect::<Vec<_>>() {
-        let below = outline.range::<PathBuf, _>((Bound::Included(&root), Bound::Unbounded));
+        let below = outline.range::<PathBuf, _>((Bound::Excluded(&root), Bound::Unbounded));
         let below: Vec<PathBuf> =
             below.map(|(path, _)| path.clone()).take_while(|path| path.starts_with(&root)).collect();
         let is_objects = |dir: &Path| dir.ends_with("objects") && dir.with_file_name("HEAD").exists();
-        let untouched = |path: &Path| outline.get(path).is_some_and(|(_, obstacle)| obstacle.is_none());
+        let untouched = |path: &Path| outline.get(path).is_some_and(|one| one.obstacle.is_none());
         let is_repository = below.iter().any(|path| is_objects(path));
         let in_use =
             is_repository && !walkdir::WalkDir::new(&root).into_iter().flatten().all(|entry| untouched(entry.path()));
         if in_use || root.ancestors().any(is_objects) {
-            below[usize::from(in_use)..].iter().for_each(|path| drop(outline.remove(path)));
-            outline.entry(root).and_modify(|(_, obstacle)| *obstacle = Some(Obstacle::Conflict));
+            below.iter().chain((!in_use).then_some(&root)).for_each(|path| drop(outline.remove(path)));
+            outline.entry(root).and_modify(|one| one.obstacle = Some(Obstacle::Conflict));
         }
     }
 }
 
 /// If a moved file cannot return to its old name, it keeps its new one.
 fn keep_unreturnable_moves(outline: &mut Outline) {
-    let version = |node: &Node| (node.stat.file_id, node.stat.size, node.stat.modified);
-    let stranded = outline.values().filter(|(step, _)| !step.folder);
+    let stranded = outline.values().filter(|one| !one.step.folder);
     let stranded: HashMap<_, Obstacle> =
-        stranded.filter_map(|(step, obstacle)| Some((version(step.want.as_ref()?), obstacle.clone()?))).collect();
-    for (step, obstacle) in outline.values_mut().filter(|(step, obstacle)| obstacle.is_none() && !step.folder) {
-        *obstacle = step.seen.as_ref().and_then(|seen| stranded.get(&version(seen))).cloned();
+        stranded.filter_map(|one| Some((identity(one.step.want.as_ref()?), one.obstacle.clone()?))).collect();
+    for one in outline.values_mut().filter(|one| one.obstacle.is_none() && !one.step.folder) {
+        one.obstacle = one.step.seen.as_ref().and_then(|seen| stranded.get(&identity(seen))).cloned();
+    }
+}
+
+/// A stash that the agent made may have the only copy of what cannot go back into its file.
+fn keep_stashes_of_stuck_files(outline: &mut Outline) {
+    let is_stuck = |one: &Candidate| !matches!(one.obstacle, None | Some(Obstacle::Foreign(_)));
+    if !outline.values().any(|one| one.step.is_file() && !one.optional && is_stuck(one)) {
+        return;
+    }
+    for (path, Candidate { step, obstacle, .. }) in outline {
+        let size = |node: &Option<Node>| node.as_ref().map_or(0, |node| node.stat.size);
+        if step.group.is_some() && path.ends_with("logs/refs/stash") && size(&step.want) < size(&step.seen) {
+            obstacle.get_or_insert(Obstacle::Conflict);
+        }
     }
 }
 
@@ -218,44 +226,4 @@ fn renamed_in_case(wishes: &[Wish]) -> HashSet<PathBuf> {
         |wish: &&Wish| removals.get(&folded(&wish.path)).is_some_and(|other| file_id(other) == file_id(&wish.path));
     let wanted = wishes.iter().filter(|wish| wish.want.is_some() && !removals.is_empty());
     wanted.filter(is_alias).map(|wish| wish.path.clone()).collect()
-}
-
-/// Remembers which folders are really folders now, so that nothing is read or written through a link.
-#[derive(Default)]
-pub struct RealFolders(HashMap<PathBuf, Option<PathBuf>>);
-
-impl RealFolders {
-    /// The outermost path above `path` that is there but is no folder.
-    pub fn blocker(&mut self, path: &Path) -> Option<PathBuf> {
-        let dir = path.parent()?;
-        if let Some(known) = self.0.get(dir) {
-            return known.clone();
-        }
-        let itself = || sys::look(dir).is_ok_and(|found| found.kind != Kind::Folder).then(|| dir.to_owned());
-        let blocker = self.blocker(dir).or_else(itself);
-        self.0.insert(dir.to_owned(), blocker.clone());
-        blocker
-    }
-}
-
-/// The present state of a path. A file is read only if it could equal one of `known` and its stat does not tell.
-pub fn observe(path: &Path, known: &[Option<&Node>]) -> Option<Node> {
-    let Found { kind, stat } = sys::look(path).ok()?;
-    let comparable = || known.iter().flatten().filter(|node| node.digest().is_some() && node.stat.size == stat.size);
-    let was_pinned = |node: &&Node| matches!(node.body, Body::Pinned(_)) && node.stat.modified != stat.modified;
-    let body = match kind {
-        Kind::File if known.iter().flatten().any(was_pinned) && !pins::is_sound(path, path) => hashed(path),
-        Kind::Folder | Kind::Placeholder { folder: true } => Some(Body::Folder { listing: [0; 32], partial: true }),
-        Kind::Link(kind) => fs::read_link(verbatim(path)).ok().map(|target| Body::Link { kind, target }),
-        Kind::File => match comparable().find(|node| node.stat == stat && !node.racy) {
-            Some(same) => Some(same.body.clone()),
-            None => comparable().next().and_then(|_| hashed(path)),
-        },
-        Kind::Special | Kind::Placeholder { folder: false } => None,
-    };
-    Some(Node::new(stat, body.unwrap_or(Body::Skipped(Reason::Unreadable))))
-}
-
-fn hashed(path: &Path) -> Option<Body> {
-    store::hash_file(path).ok().map(Body::Stored)
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use base::journal::Verdict;
-use base::messages::Text;
+use base::messages::{Text, one_line};
 use bytesize::ByteSize;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -18,13 +18,22 @@ pub struct Call {
     pub session: Option<String>,
     /// The session that a subagent works for. It may be left out for a root session.
     pub root_session: Option<String>,
-    /// The turn of the root session.
+    /// The turn of the root session. `None` for what a person does.
     pub turn: Option<u32>,
+    /// The start of what the person asked for in that turn.
+    pub prompt: Option<String>,
     pub tool: Option<String>,
     pub call_id: Option<String>,
     /// Only its first 4,000 characters are stored.
     pub command: Option<String>,
     pub verdict: Option<Verdict>,
+}
+
+impl Call {
+    /// The session of the person: it and its subagents are one author.
+    pub fn family(&self) -> Option<&str> {
+        self.root_session.as_deref().or(self.session.as_deref())
+    }
 }
 
 /// Why a checkpoint was taken.
@@ -39,11 +48,21 @@ pub enum Origin {
     Undo(Id),
     /// Before restoring that checkpoint.
     Restore(Id),
+    /// Before rewinding a session's turns, back to and including the one that began with that call.
+    Rewind(Id),
 }
 
 impl Origin {
-    pub(crate) fn gives_back(self) -> bool {
-        matches!(self, Self::Undo(_) | Self::Restore(_))
+    pub fn gives_back(self) -> bool {
+        self.subject().is_some()
+    }
+
+    /// The call that it goes back on.
+    pub fn subject(self) -> Option<Id> {
+        match self {
+            Self::Workspace | Self::Paths => None,
+            Self::Undo(id) | Self::Restore(id) | Self::Rewind(id) => Some(id),
+        }
     }
 }
 
@@ -66,6 +85,17 @@ pub struct Record {
     pub undone_by: Option<Id>,
 }
 
+impl Record {
+    pub fn is_by_agent(&self) -> bool {
+        self.call.session.is_some() && (!self.origin.gives_back() || self.call.turn.is_some())
+    }
+
+    /// A job, or a call that was cut off. Much of its receipt may be the person's doing.
+    pub fn is_unattended(&self) -> bool {
+        self.receipt.as_ref().is_some_and(|receipt| receipt.background || receipt.interrupted)
+    }
+}
+
 /// What changed on disk while a call ran. Counts are of files and links outside git directories.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
@@ -76,18 +106,24 @@ pub struct Receipt {
     pub appeared: u64,
     /// All its entries, with folders and the files of git directories.
     pub entries: u64,
-    /// Irreplaceable files that vanished, or were emptied, reverted or knowingly overwritten, and survive nowhere.
+    /// Files that the person had, that vanished, were reverted or lost most of their content, and survive nowhere.
     pub lost: u64,
     pub lost_bytes: u64,
     /// The first few of them, for display.
     pub lost_examples: Vec<String>,
     /// A repository, a branch or a stash went that nothing else holds.
     pub lost_history: bool,
+    /// Which. Receipts of format 1 do not say.
+    pub lost_in_git: Vec<GitLoss>,
     /// The entries whose earlier state the vault does not hold, and folders that could not be compared.
     pub uncovered: Uncovered,
     /// Another call ran in this workspace meanwhile, so some entries may be its doing.
     pub overlapped: bool,
     pub overlapped_other_session: bool,
+    /// It ran as a job.
+    pub background: bool,
+    /// DSH did not survive it, so this was written later.
+    pub interrupted: bool,
 }
 
 impl Receipt {
@@ -106,11 +142,98 @@ impl Receipt {
 
     /// What was lost, in a few words, or `None` without a loss.
     pub fn describe_loss(&self) -> Option<Text> {
-        let more = (self.lost > self.lost_examples.len() as u64).then_some("…");
-        let examples = Text::join(self.lost_examples.iter().map(String::as_str).chain(more), ", ");
-        let files = text!(vault::lost_files, count = self.lost, size = ByteSize(self.lost_bytes), examples = examples);
-        let parts = [(self.lost > 0).then_some(files), self.lost_history.then(|| text!(vault::lost_history))];
-        self.has_loss().then(|| Text::join(parts.into_iter().flatten(), text!(vault::separator)))
+        let files = (self.lost > 0).then(|| describe_files(self.lost, self.lost_bytes, &self.lost_examples));
+        let unnamed = (self.lost_history && self.lost_in_git.is_empty()).then(|| text!(vault::lost_history));
+        let parts = files.into_iter().chain(describe_git(&self.lost_in_git)).chain(unnamed);
+        self.has_loss().then(|| Text::join(parts, text!(vault::separator)))
+    }
+}
+
+/// How many files or branches a line names.
+pub(crate) const EXAMPLES: usize = 3;
+
+pub(crate) fn describe_files(count: u64, bytes: u64, examples: &[String]) -> Text {
+    let more = (count > examples.len() as u64).then_some("…");
+    let examples = Text::join(examples.iter().map(String::as_str).chain(more), ", ");
+    text!(vault::lost_files, count = count, size = ByteSize(bytes), examples = examples)
+}
+
+pub(crate) fn describe_git(losses: &[GitLoss]) -> Option<Text> {
+    let more = (losses.len() > EXAMPLES).then(|| text!(analysis::more, count = losses.len() - EXAMPLES));
+    (!losses.is_empty()).then(|| Text::join(losses.iter().take(EXAMPLES).map(GitLoss::describe).chain(more), ", "))
+}
+
+/// Something of a repository's that nothing else holds.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GitLoss {
+    pub kind: GitLossKind,
+    #[serde(serialize_with = "base::paths::serialize")]
+    pub git_dir: PathBuf,
+    /// The branch's name, or the stash's message.
+    pub name: String,
+    /// The commit that must be reachable again for it to be mended.
+    pub commit: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum GitLossKind {
+    Repository,
+    /// A branch went, or was set back.
+    Branch,
+    Stash,
+    Staged,
+    /// Reflogs, tags or unreachable objects.
+    Other,
+}
+
+impl GitLoss {
+    pub fn describe(&self) -> Text {
+        let name = one_line(&self.name);
+        let commit = self.commit.as_deref().map(short_id).unwrap_or_default();
+        match self.kind {
+            GitLossKind::Repository => text!(history::lost_repository, path = self.git_dir),
+            GitLossKind::Branch => text!(history::lost_branch, name = name, commit = commit),
+            GitLossKind::Stash => text!(history::lost_stash, name = name),
+            GitLossKind::Staged => text!(history::lost_staged),
+            GitLossKind::Other => text!(vault::lost_history),
+        }
+    }
+}
+
+/// On the user's clock.
+pub fn local_time(time: Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S").to_string()
+}
+
+/// A commit as git abbreviates it.
+pub(crate) fn short_id(id: &str) -> &str {
+    const DIGITS: usize = 7;
+    id.get(..DIGITS).unwrap_or(id)
+}
+
+/// Who made a change. The numbers are part of the stored format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Author {
+    Agent = 0,
+    Person = 1,
+    /// A job or another session's call was running, so it may have been anybody.
+    Unknown = 2,
+}
+
+impl Author {
+    pub(crate) fn from_code(code: u8) -> Self {
+        [Self::Agent, Self::Person].into_iter().find(|author| *author as u8 == code).unwrap_or(Self::Unknown)
+    }
+
+    pub fn describe(self) -> Text {
+        match self {
+            Self::Agent => text!(history::by_agent),
+            Self::Person => text!(history::by_person),
+            Self::Unknown => text!(history::by_unknown),
+        }
     }
 }
 
@@ -124,6 +247,14 @@ pub enum Change {
 }
 
 impl Change {
+    pub(crate) fn between(was_there: bool, is_there: bool) -> Self {
+        match (was_there, is_there) {
+            (false, _) => Self::Appeared,
+            (_, false) => Self::Vanished,
+            _ => Self::Changed,
+        }
+    }
+
     pub fn describe(self) -> Text {
         match self {
             Self::Vanished => text!(vault::change_vanished),
@@ -142,6 +273,8 @@ pub struct Entry {
     #[serde(serialize_with = "base::paths::serialize")]
     pub path: PathBuf,
     pub change: Change,
+    #[serde(rename = "by")]
+    pub author: Author,
     /// The earlier size, or the size of what appeared.
     pub bytes: u64,
     pub lost: bool,

@@ -1,6 +1,6 @@
 //! The vault's keys of the row `safekeep`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use base::config::{Fields, read_globs};
@@ -47,6 +47,14 @@ impl Settings {
             exclude: read_globs(fields, "vaultExclude"),
             budget: Duration::from_millis(fields.int("vaultBudgetMs", 10_000, 100..=3_600_000)),
         }
+    }
+
+    /// A glob that matches the workspace itself does so by a folder above it, which the user did not mean.
+    pub fn excludes(&self, path: &Path, workspace: &Path) -> bool {
+        let globs = &self.exclude;
+        let by_absolute = || globs.is_match(path) && !(path.starts_with(workspace) && globs.is_match(workspace));
+        !globs.is_empty()
+            && (path.strip_prefix(workspace).is_ok_and(|relative| globs.is_match(relative)) || by_absolute())
     }
 
     /// Holds the index and the default store.

@@ -8,6 +8,8 @@ use super::index::Index;
 use super::node::{self, Body, Digest, Listing, Node};
 use super::{Change, Reason, Result, Uncovered};
 
+const MAX_REMEMBERED_LISTINGS: usize = 2048;
+
 /// The names that lead to an absolute path. The first is `/`, or a drive such as `C:\`.
 pub fn names(path: &Path) -> impl Iterator<Item = OsString> {
     let root = path.ancestors().last().map(|root| root.as_os_str().to_owned());
@@ -24,6 +26,24 @@ pub struct Snapshot<'a> {
 impl<'a> Snapshot<'a> {
     pub fn new(index: &'a Index, top: Digest) -> Self {
         Self { index, top, read: HashMap::new() }
+    }
+
+    /// For reading several snapshots with [`Snapshot::at`].
+    pub fn unset(index: &'a Index) -> Self {
+        Self::new(index, Digest::default())
+    }
+
+    /// Turns to another snapshot. The listings that they share are read once.
+    pub fn at(&mut self, top: Digest) -> &mut Self {
+        if self.top != top && self.read.len() > MAX_REMEMBERED_LISTINGS {
+            self.read.clear();
+        }
+        self.top = top;
+        self
+    }
+
+    pub fn get_each(&mut self, paths: &[PathBuf]) -> Result<Vec<Option<Node>>> {
+        paths.iter().map(|path| self.get(path)).collect()
     }
 
     pub fn get(&mut self, path: &Path) -> Result<Option<Node>> {
@@ -68,6 +88,7 @@ fn visit_below(index: &Index, dir: &Path, id: &Digest, show: &mut dyn FnMut(&Pat
 }
 
 /// A path whose state differs between two snapshots.
+#[derive(Clone)]
 pub struct Difference {
     pub path: PathBuf,
     pub before: Option<Node>,
@@ -76,11 +97,7 @@ pub struct Difference {
 
 impl Difference {
     pub fn change(&self) -> Change {
-        match (&self.before, &self.after) {
-            (None, _) => Change::Appeared,
-            (_, None) => Change::Vanished,
-            _ => Change::Changed,
-        }
+        Change::between(self.before.is_some(), self.after.is_some())
     }
 
     /// The earlier node, or else the later.
@@ -102,6 +119,16 @@ pub fn compare(index: &Index, before: &Digest, after: &Digest) -> Result<Compari
     let mut comparison = Comparison::default();
     comparison.add_folder(index, Path::new(""), Some(before), Some(after))?;
     Ok(comparison)
+}
+
+/// The differences below one folder.
+pub fn compare_within(index: &Index, dir: &Path, before: Digest, after: Digest) -> Result<Vec<Difference>> {
+    let mut snapshot = Snapshot::unset(index);
+    let old = snapshot.at(before).get(dir)?;
+    let new = snapshot.at(after).get(dir)?;
+    let mut comparison = Comparison::default();
+    comparison.add_folder(index, dir, old.as_ref().and_then(Node::listing), new.as_ref().and_then(Node::listing))?;
+    Ok(comparison.differences)
 }
 
 impl Comparison {

@@ -116,6 +116,13 @@ impl ToolCall {
         self.keeper.unprotected().map(|text| text.to_string())
     }
 
+    /// Notes that it goes on as a job.
+    #[napi]
+    pub async fn detach(&self) -> napi::Result<()> {
+        let keeper = self.keeper.clone();
+        off_thread(move || keeper.detach()).await
+    }
+
     /// Drops the checkpoint of a call that never ran.
     #[napi]
     pub async fn abandon(&self) -> napi::Result<()> {

@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use serde_json::json;
 use vault::{Entry, EntryQuery, Gap, Id, Origin, Query, Record, Usage, Vault};
 
-use super::lines;
+use super::{Place, lines};
 use crate::cli::{Context, Outcome};
 
 const MAX_COMMAND_CHARS: usize = 60;
@@ -39,7 +39,11 @@ pub struct Show {
 
 impl List {
     pub fn run(self, vault: &Vault, context: &Context) -> Outcome {
-        let workspace = self.cwd.map(|dir| workspace_around(vault, &dir)).transpose()?;
+        let workspace = self.cwd.map(|cwd| Place { cwd }.workspace(vault)).transpose()?;
+        if workspace.is_none() {
+            // One that cannot be finished is listed without a receipt.
+            vault.finish_interrupted(None).ok();
+        }
         let session = self.session.as_deref();
         let workspace = workspace.as_deref();
         let limit = Some(self.limit);
@@ -50,7 +54,7 @@ impl List {
         context.print(&json!({ "checkpoints": records, "total": total, "usage": usage }), || {
             let group = |group: &[Record]| {
                 let heading = format!("{BOLD}{}{BOLD:#}", one_line(&group[0].workspace.to_string_lossy()));
-                lines([heading].into_iter().chain(group.iter().map(headline)))
+                lines([heading].into_iter().chain(group.iter().map(|record| headline(vault, record))))
             };
             let groups = records.chunk_by(|one, other| one.workspace == other.workspace).map(group);
             let end = [
@@ -78,7 +82,7 @@ impl Show {
         context.print(&json, || {
             let workspace = &record.workspace;
             let size = ByteSize(record.bytes);
-            let mut out = vec![headline(&record)];
+            let mut out = vec![headline(vault, &record)];
             out.push(text!(vault::cli_holds, path = workspace, count = record.files, size = size).to_string());
             out.extend(
                 record.call.command.as_deref().filter(|command| command.len() > MAX_COMMAND_CHARS).map(one_line),
@@ -102,46 +106,33 @@ impl Show {
     }
 }
 
-/// The innermost workspace with checkpoints that holds `dir`, which may have been deleted.
-pub fn workspace_around(vault: &Vault, dir: &Path) -> Result<PathBuf, Box<dyn std::error::Error + Send + Sync>> {
-    let dir = base::paths::real(&std::path::absolute(dir)?);
-    for workspace in dir.ancestors() {
-        if vault.count(&Query { workspace: Some(workspace), ..Query::default() })? > 0 {
-            return Ok(workspace.to_owned());
-        }
-    }
-    Ok(dir)
-}
-
 pub fn describe_usage(usage: &Usage) -> Text {
     text!(vault::cli_usage, used = ByteSize(usage.bytes), quota = ByteSize(usage.quota))
 }
 
-pub fn more(total: u64, shown: usize) -> Option<Text> {
+fn more(total: u64, shown: usize) -> Option<Text> {
     (total > shown as u64).then(|| text!(analysis::more, count = total - shown as u64))
 }
 
 /// Relative to the workspace where it is inside, and on one line.
-pub fn shown(path: &Path, workspace: &Path) -> String {
-    let relative = path.strip_prefix(workspace).ok().filter(|relative| *relative != Path::new(""));
-    one_line(&relative.unwrap_or(path).to_string_lossy())
+fn shown(path: &Path, workspace: &Path) -> String {
+    one_line(&vault::shown(path, workspace).to_string_lossy())
 }
 
-pub fn headline(record: &Record) -> String {
-    let time = record.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%Y-%m-%d %H:%M:%S");
+fn headline(vault: &Vault, record: &Record) -> String {
+    let time = vault::local_time(record.time);
     let what = match (record.origin, record.call.command.as_ref().or(record.call.tool.as_ref())) {
         (Origin::Undo(id), _) => text!(vault::cli_undo_of, id = id).to_string(),
         (Origin::Restore(id), _) => text!(vault::cli_restore_of, id = id).to_string(),
+        (Origin::Rewind(id), _) => text!(history::what_rewind, id = id).to_string(),
         (_, Some(command)) => one_line(&command.chars().take(MAX_COMMAND_CHARS).collect::<String>()),
         (_, None) => text!(vault::cli_by_hand).to_string(),
     };
     let outcome = record.receipt.as_ref().map_or_else(|| text!(vault::cli_no_receipt), |receipt| receipt.summary());
-    let loss = record.receipt.as_ref().and_then(|receipt| receipt.describe_loss());
-    let note = match (record.undone_by, loss) {
-        (Some(id), _) => format!("  {}", text!(vault::cli_undone_by, id = id)),
-        (None, Some(loss)) => format!("  {RED}{}{RED:#}", text!(vault::cli_lost, what = loss)),
-        (None, None) => String::new(),
-    };
+    let loss = guard::undo::describe_loss(vault, record).unwrap_or_else(|error| Some(error.text()));
+    let undone = record.undone_by.map(|id| format!("  {}", text!(vault::cli_undone_by, id = id)));
+    let style = if undone.is_none() { RED } else { Style::new() };
+    let note: String = loss.map(|loss| format!("  {style}{loss}{style:#}")).into_iter().chain(undone).collect();
     format!("{BOLD}{:>5}{BOLD:#}  {time}  {what}  [{outcome}]{note}", record.id)
 }
 

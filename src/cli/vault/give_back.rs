@@ -1,16 +1,17 @@
-//! `undo` and `restore`: show the plan, ask, apply.
+//! `undo`, `rewind`, `redo` and `restore`: show the plan, ask, apply.
 
 use std::io::{self, IsTerminal, Write};
+use std::num::NonZero;
 use std::path::{Path, PathBuf};
+use std::str::FromStr;
 
+use base::messages::{Text, one_line, paragraph};
+use guard::undo::{self, Proposal, Surface};
 use serde_json::json;
-use vault::{Applied, Call, Id, Obstacle, Plan, Query, Reason, Selection, Skipped, Step, Vault};
+use vault::{Applied, Call, Id, Moment, Obstacle, Origin, Query, Reason, Selection, Skipped, Vault};
 
-use super::browse::{headline, more, shown, workspace_around};
-use super::{lines, with_progress};
+use super::{Place, with_progress};
 use crate::cli::{Context, Outcome};
-
-const MAX_LINES: usize = 40;
 
 #[derive(clap::Args)]
 pub struct Undo {
@@ -18,6 +19,30 @@ pub struct Undo {
     first: Option<String>,
     #[arg(value_name = "PATH", help = text!(vault::cli_paths))]
     paths: Vec<PathBuf>,
+    #[arg(long, help = text!(history::cli_only_lost))]
+    lost: bool,
+    #[arg(long, help = text!(vault::cli_force))]
+    force: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Rewind {
+    #[arg(value_name = "N", default_value = "1", help = text!(history::cli_turns))]
+    count: NonZero<u32>,
+    #[arg(long, value_name = "ID", conflicts_with_all = ["count", "session"], help = text!(history::cli_rewind_to))]
+    to: Option<Id>,
+    #[arg(long, value_name = "ID", help = text!(history::cli_session))]
+    session: Option<String>,
+    #[arg(long, help = text!(vault::cli_force))]
+    force: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+#[derive(clap::Args)]
+pub struct Redo {
     #[arg(long, help = text!(vault::cli_force))]
     force: bool,
     #[command(flatten)]
@@ -26,10 +51,12 @@ pub struct Undo {
 
 #[derive(clap::Args)]
 pub struct Restore {
-    #[arg(help = text!(vault::cli_id))]
-    id: Id,
+    #[arg(value_name = "ID", help = text!(history::cli_restore_id))]
+    first: String,
     #[arg(value_name = "PATH", help = text!(vault::cli_paths))]
     paths: Vec<PathBuf>,
+    #[arg(long, value_name = "TIME", allow_hyphen_values = true, help = text!(history::cli_at))]
+    at: Option<String>,
     #[arg(long, value_name = "DIR", help = text!(vault::cli_to))]
     to: Option<PathBuf>,
     #[command(flatten)]
@@ -38,60 +65,106 @@ pub struct Restore {
 
 #[derive(clap::Args)]
 struct Common {
-    #[arg(long, value_name = "DIR", default_value = ".", help = text!(cli::cwd))]
-    cwd: PathBuf,
+    #[command(flatten)]
+    place: Place,
     #[arg(long, help = text!(vault::cli_dry_run))]
     dry_run: bool,
     #[arg(short, long, help = text!(vault::cli_yes))]
     yes: bool,
 }
 
+/// Reads a first argument that may be an id, or else the first of `paths`.
+pub fn id_or_path<T: FromStr>(first: Option<String>, paths: &mut Vec<PathBuf>) -> Result<Option<T>, Text> {
+    match first {
+        Some(word) if undo::is_meant_as_id(&word) => word
+            .trim_start_matches('#')
+            .parse()
+            .map(Some)
+            .map_err(|_| text!(history::not_an_id, word = one_line(&word))),
+        path => {
+            paths.splice(..0, path.map(PathBuf::from));
+            Ok(None)
+        }
+    }
+}
+
 impl Undo {
     pub fn run(mut self, vault: &Vault, context: &Context) -> Outcome {
-        let id = match self.first.as_deref().map(str::parse) {
-            Some(Ok(id)) => id,
-            _ => {
-                self.paths.extend(self.first.map(PathBuf::from));
-                let workspace = workspace_around(vault, &self.common.cwd)?;
+        let id: Option<Id> = id_or_path(self.first, &mut self.paths)?;
+        let workspace = self.common.place.workspace(vault)?;
+        let record = match id {
+            Some(id) => vault.record(id)?,
+            None => {
                 let latest = vault.latest_loss(&Query { workspace: Some(&workspace), ..Query::default() })?;
-                latest.ok_or_else(|| text!(vault::cli_no_loss, path = workspace))?.id
+                latest.ok_or_else(|| text!(vault::cli_no_loss, path = workspace))?
             }
         };
-        let paths = self.common.absolute(&self.paths, &vault.record(id)?.workspace)?;
-        let selection = Selection { paths: &paths, force: self.force, ..Selection::default() };
-        self.common.carry_out(id, with_progress(|_| vault.plan_undo(id, &selection))?, vault, context)
+        let paths = self.common.place.absolute(&self.paths, &record.workspace)?;
+        let only_lost = self.lost || (id.is_none() && record.is_unattended());
+        let selection = Selection { paths: &paths, only_lost, force: self.force, ..Selection::default() };
+        self.common.carry_out(with_progress(|_| Proposal::undo(vault, &record, &selection))?, vault, context)
+    }
+}
+
+impl Rewind {
+    pub fn run(self, vault: &Vault, context: &Context) -> Outcome {
+        let workspace = self.common.place.workspace(vault)?;
+        let selection = Selection { force: self.force, ..Selection::default() };
+        let latest_session = || {
+            let turns = vault.turns(&Query { workspace: Some(&workspace), limit: Some(1), ..Query::default() })?;
+            Ok::<_, vault::Error>(turns.into_iter().next().map(|turn| turn.session))
+        };
+        let session = self.session.map_or_else(latest_session, |session| Ok(Some(session)))?;
+        let rewind = with_progress(|_| match (self.to, session) {
+            (Some(id), _) => vault.plan_rewind_to(id, &selection).map(Some),
+            (None, Some(session)) => vault.plan_rewind(&session, self.count.get(), &selection),
+            (None, None) => Ok(None),
+        })?;
+        self.common.carry_out(
+            Proposal::rewind(rewind.ok_or_else(|| text!(history::nothing_to_rewind))?),
+            vault,
+            context,
+        )
+    }
+}
+
+impl Redo {
+    pub fn run(self, vault: &Vault, context: &Context) -> Outcome {
+        let workspace = self.common.place.workspace(vault)?;
+        let latest = vault.latest_take_back(&Query { workspace: Some(&workspace), ..Query::default() })?;
+        let record = latest.ok_or_else(|| text!(history::nothing_to_redo))?;
+        let selection = Selection { force: self.force, ..Selection::default() };
+        self.common.carry_out(with_progress(|_| Proposal::undo(vault, &record, &selection))?, vault, context)
     }
 }
 
 impl Restore {
-    pub fn run(self, vault: &Vault, context: &Context) -> Outcome {
-        let paths = self.common.absolute(&self.paths, &vault.record(self.id)?.workspace)?;
+    pub fn run(mut self, vault: &Vault, context: &Context) -> Outcome {
+        let place = &self.common.place;
+        let here = place.workspace(vault)?;
         let to = self.to.map(std::path::absolute).transpose()?;
-        let selection = Selection { paths: &paths, to: to.as_deref(), ..Selection::default() };
-        self.common.carry_out(self.id, with_progress(|_| vault.plan_restore(self.id, &selection))?, vault, context)
+        let everything = Selection { to: to.as_deref(), ..Selection::default() };
+        let plan = if let Some(typed) = &self.at {
+            let time = undo::parse_time(typed, &jiff::ZonedDateTime::now())?;
+            self.paths.insert(0, self.first.into());
+            let paths = place.absolute(&self.paths, &here)?;
+            with_progress(|_| vault.plan_restore_at(time, &Selection { paths: &paths, ..everything }))?
+        } else {
+            let moment: Option<Moment> = id_or_path(Some(self.first), &mut self.paths)?;
+            let moment = moment.ok_or_else(|| text!(history::cli_restore_needs))?;
+            let paths = place.absolute(&self.paths, &vault.record(moment.id)?.workspace)?;
+            with_progress(|_| vault.plan_restore(moment, &Selection { paths: &paths, ..everything }))?
+        };
+        self.common.carry_out(Proposal::about_call(vault, plan)?, vault, context)
     }
 }
 
 impl Common {
-    /// From inside the workspace, paths are relative to where one stands; from elsewhere, as `show` prints them.
-    fn absolute(&self, paths: &[PathBuf], workspace: &Path) -> io::Result<Vec<PathBuf>> {
-        let resolve = |path: &PathBuf| {
-            if path.is_absolute() {
-                return Ok(path.clone());
-            }
-            let cwd = base::paths::real(&std::path::absolute(&self.cwd)?);
-            let from_here = base::paths::normalize(&cwd.join(path));
-            Ok(if cwd.starts_with(workspace) || from_here.starts_with(workspace) {
-                from_here
-            } else {
-                workspace.join(path)
-            })
-        };
-        paths.iter().map(resolve).collect()
-    }
-
-    fn carry_out(&self, id: Id, plan: Plan, vault: &Vault, context: &Context) -> Outcome {
-        let described = format!("{}\n{}", headline(&vault.record(id)?), describe(&plan));
+    fn carry_out(&self, proposal: Proposal, vault: &Vault, context: &Context) -> Outcome {
+        let mut described = proposal.lines(vault, Surface::CommandLine);
+        let plan = proposal.plan;
+        described.extend((plan.steps.is_empty() && plan.skipped.is_empty()).then(|| text!(vault::cli_already_so)));
+        let described = paragraph(described).to_string();
         let mut json = json!({ "plan": plan, "applied": false, "id": null, "skipped": plan.skipped });
         let settled = self.yes || plan.steps.is_empty();
         if self.dry_run || (!settled && (context.json || !io::stdin().is_terminal())) {
@@ -104,20 +177,24 @@ impl Common {
         if !settled && !confirmed()? {
             return Err(text!(vault::cli_declined).into());
         }
+        let origin = plan.origin;
         let workspace = plan.workspace.clone();
         let foreseen = plan.skipped.len();
         let applied = with_progress(|progress| vault.apply(plan, Call::default(), progress))?;
-        (json["applied"], json["id"], json["skipped"]) = (json!(true), json!(applied.id), json!(applied.skipped));
-        context.print(&json, || {
-            let failures = skipped_lines(&applied.skipped[foreseen..], &workspace);
-            lines(failures.into_iter().chain([outcome(&applied)]))
-        })?;
-        // What a checkpoint said that it does not cover is no failure.
-        let is_known_gap =
-            |skipped: &&Skipped| matches!(skipped.obstacle, Obstacle::Uncovered(why) if why != Reason::Damaged);
-        match applied.skipped.iter().filter(|skipped| !is_known_gap(skipped)).collect::<Vec<_>>()[..] {
+        json["applied"] = json!(true);
+        json["id"] = json!(applied.id);
+        json["skipped"] = json!(applied.skipped);
+        context.print(&json, || report(vault, origin, &workspace, &applied, foreseen))?;
+        // What a checkpoint said that it does not cover is no failure, nor is leaving what is not the agent's.
+        let is_as_promised = |skipped: &&Skipped| match skipped.obstacle {
+            Obstacle::Uncovered(reason) => reason != Reason::Damaged,
+            _ => matches!(skipped.obstacle, Obstacle::Foreign(_)),
+        };
+        match applied.skipped.iter().filter(|skipped| !is_as_promised(skipped)).collect::<Vec<_>>()[..] {
             [] => Ok(()),
-            ref left => Err(text!(vault::cli_left_alone, count = left.len(), first = left[0].describe()).into()),
+            ref left => {
+                Err(text!(vault::cli_left_alone, count = left.len(), first = left[0].describe(&workspace)).into())
+            }
         }
     }
 }
@@ -129,43 +206,15 @@ fn confirmed() -> io::Result<bool> {
     Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes" | "是"))
 }
 
-fn outcome(applied: &Applied) -> String {
+/// The plan has named the first `foreseen` of what was skipped.
+fn report(vault: &Vault, origin: Origin, workspace: &Path, applied: &Applied, foreseen: usize) -> String {
+    let mut lines = undo::skips(&applied.skipped[foreseen..], workspace, Surface::CommandLine);
     match applied.id.filter(|_| !applied.done.is_empty()) {
-        Some(id) => text!(vault::cli_applied, count = applied.done.len(), id = id).to_string(),
-        None => text!(vault::cli_nothing_changed).to_string(),
+        Some(id) => lines.extend([
+            undo::verdict(vault, origin, applied, Surface::CommandLine),
+            text!(history::cli_reverse, id = id),
+        ]),
+        None => lines.push(text!(vault::cli_nothing_changed)),
     }
-}
-
-fn describe(plan: &Plan) -> String {
-    // A ref that moves back takes later commits with it, so it is named like a file.
-    let has_part = |step: &Step, name: &str| step.path.components().any(|part| part.as_os_str() == name);
-    let moves_ref =
-        |step: &Step| step.action != vault::Action::Create && has_part(step, "refs") && !has_part(step, "logs");
-    let (git, mut files): (Vec<&Step>, Vec<&Step>) = plan.steps.iter().partition(|step| step.git && !moves_ref(step));
-    // What replaces or removes present work must not be among the lines that are cut.
-    files.sort_by_key(|step| (step.action == vault::Action::Create, step.folder));
-    let line = |step: &&Step| {
-        let slash = if step.folder { std::path::MAIN_SEPARATOR_STR } else { "" };
-        format!("  {:<10}  {}{slash}", step.action.describe(), shown(&step.path, &plan.workspace))
-    };
-    let mut out: Vec<String> = files.iter().take(MAX_LINES).map(line).collect();
-    let git = (!git.is_empty()).then(|| text!(vault::cli_git_steps, count = git.len()));
-    out.extend(more(files.len() as u64, out.len()).into_iter().chain(git).map(|text| format!("  {text}")));
-    out.extend(skipped_lines(&plan.skipped, &plan.workspace));
-    let conflicts = plan.skipped.iter().any(|skipped| skipped.obstacle == Obstacle::Conflict);
-    out.extend(conflicts.then(|| text!(vault::cli_force_hint).to_string()));
-    if out.is_empty() { text!(vault::cli_already_so).to_string() } else { lines(out) }
-}
-
-fn skipped_lines(skipped: &[Skipped], workspace: &Path) -> Vec<String> {
-    let line = |one: &Skipped| {
-        let path = shown(&one.path, workspace);
-        format!(
-            "  {:<10}  {}",
-            text!(vault::cli_skip),
-            text!(vault::path_because, path = path, reason = one.obstacle.describe())
-        )
-    };
-    let rest = more(skipped.len() as u64, MAX_LINES).map(|text| format!("  {text}"));
-    skipped.iter().take(MAX_LINES).map(line).chain(rest).collect()
+    paragraph(lines).to_string()
 }

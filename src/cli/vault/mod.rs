@@ -2,9 +2,11 @@
 
 mod browse;
 mod give_back;
+mod look_back;
 mod verify;
 
-use std::path::PathBuf;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use analysis::{Process, Shell};
 use bytesize::ByteSize;
@@ -23,6 +25,16 @@ pub enum Command {
     Show(browse::Show),
     #[command(about = text!(vault::cli_undo))]
     Undo(give_back::Undo),
+    #[command(about = text!(history::rewind_description))]
+    Rewind(give_back::Rewind),
+    #[command(about = text!(history::redo_description))]
+    Redo(give_back::Redo),
+    #[command(about = text!(history::diff_description))]
+    Diff(look_back::Diff),
+    #[command(about = text!(history::history_description))]
+    History(look_back::History),
+    #[command(about = text!(history::status_description))]
+    Status(look_back::Status),
     #[command(about = text!(vault::cli_restore))]
     Restore(give_back::Restore),
     #[command(about = text!(vault::cli_gc))]
@@ -46,14 +58,55 @@ pub struct CheckpointArguments {
     command: Option<String>,
 }
 
+/// Where a subcommand is meant.
+#[derive(clap::Args)]
+struct Place {
+    #[arg(long, value_name = "DIR", default_value = ".", help = text!(cli::cwd))]
+    cwd: PathBuf,
+}
+
+impl Place {
+    /// The innermost one with checkpoints, whose interrupted calls get their receipts now. It may have been deleted.
+    fn workspace(&self, vault: &Vault) -> Result<PathBuf, Box<dyn std::error::Error + Send + Sync>> {
+        let workspace = vault.workspace_around(&std::path::absolute(&self.cwd)?)?;
+        // What else the vault holds must stay within reach.
+        vault.finish_interrupted(Some(&workspace)).ok();
+        Ok(workspace)
+    }
+
+    /// From inside the workspace, paths are relative to where one stands; from elsewhere, as `show` prints them.
+    fn absolute(&self, paths: &[PathBuf], workspace: &Path) -> io::Result<Vec<PathBuf>> {
+        let resolve = |path: &PathBuf| {
+            if path.is_absolute() {
+                return Ok(path.clone());
+            }
+            let cwd = base::paths::real(&std::path::absolute(&self.cwd)?);
+            let from_here = base::paths::normalize(&cwd.join(path));
+            let is_inside = cwd.starts_with(workspace) || from_here.starts_with(workspace);
+            Ok(if is_inside { from_here } else { workspace.join(path) })
+        };
+        paths.iter().map(resolve).collect()
+    }
+}
+
 impl Command {
     pub fn run(self, context: &Context) -> Outcome {
+        if let Self::Status(arguments) = &self
+            && !context.settings.vault.vault_dir().exists()
+        {
+            return arguments.run(None, context);
+        }
         let vault = Vault::open(&context.settings.vault)?;
         let outcome = match self {
             Self::Checkpoint(arguments) => arguments.run(&vault, context),
             Self::List(arguments) => arguments.run(&vault, context),
             Self::Show(arguments) => arguments.run(&vault, context),
             Self::Undo(arguments) => arguments.run(&vault, context),
+            Self::Rewind(arguments) => arguments.run(&vault, context),
+            Self::Redo(arguments) => arguments.run(&vault, context),
+            Self::Diff(arguments) => arguments.run(&vault, context),
+            Self::History(arguments) => arguments.run(&vault, context),
+            Self::Status(arguments) => arguments.run(Some(&vault), context),
             Self::Restore(arguments) => arguments.run(&vault, context),
             Self::Gc => gc(&vault, context),
             Self::Verify(arguments) => return arguments.run(&vault, context),

@@ -9,16 +9,14 @@ use base::journal::mask_secrets;
 use base::messages::{Text, paragraph};
 use base::replaceable::UserDirs;
 use parking_lot::Mutex;
-use vault::{Checkpoint, Forecast, Id, Plan, Receipt, Request, SILENT, Selection, Vault};
+use vault::{BREAKER, Checkpoint, Forecast, Id, Intent, Origin, Receipt, Request, Rollback, SILENT, Selection, Vault};
 
-use super::{Cover, Outcome, recorded_call, shared_vault, wording};
+use super::{Cover, Outcome, Surface, recorded_call, shared_vault, wording};
 use crate::call::{Action, Call};
 
 /// How many of its own files the agent may delete unasked.
 const MAX_OWN_FILES: usize = 20;
 const REMEMBERED_WARNINGS: usize = 200;
-/// Stands for the tool in the record of what the breaker gave back.
-const GIVE_BACK: &str = "breaker";
 
 /// Tells whether a cleanup notice told this root session to delete this file.
 pub type WasListed = fn(&str, &Path) -> bool;
@@ -66,6 +64,25 @@ impl Keeper {
         } else {
             *state = self.checkpoint().unwrap_or_else(|error| State::Failed(error.text()));
         }
+        self.declare(&state, false);
+    }
+
+    /// Notes that the call goes on as a job, so that what others do meanwhile is not put down to it.
+    pub fn detach(&self) {
+        self.declare(&self.state.lock(), true);
+    }
+
+    fn declare(&self, state: &State, background: bool) {
+        let State::Held(vault, checkpoint) = state else { return };
+        let mut intent = Intent { background, ..Intent::default() };
+        if let Some(analysis) = self.call.analysis() {
+            let is_listed = |file: &&Path| (self.was_listed)(&self.call.caller.root_session, file);
+            intent.named = &analysis.targets | &analysis.created;
+            intent.is_complete = analysis.foresees_all_writes;
+            intent.disposable = analysis.stakes.at_risk().filter(is_listed).map(Path::to_owned).collect();
+        }
+        // Without it the call counts as an unknown program.
+        vault.declare(checkpoint, &intent).ok();
     }
 
     /// What the checkpoint leaves unprotected, if that is news to the session. It never waits.
@@ -101,7 +118,7 @@ impl Keeper {
         }
     }
 
-    /// Whether the call loses nothing but a few of the agent's own files, all of them stored.
+    /// Whether the call loses nothing but a few of the agent's own versions, all of them stored.
     pub fn loses_only_own_files(&self, analysis: &Analysis) -> bool {
         let stakes = &analysis.stakes;
         let caller = &self.call.caller;
@@ -110,7 +127,8 @@ impl Keeper {
         }
         let unlisted = stakes.at_risk().filter(|file| !(self.was_listed)(&caller.root_session, file));
         let unlisted: Vec<PathBuf> = unlisted.take(MAX_OWN_FILES + 1).map(Path::to_owned).collect();
-        let own = || shared_vault(&self.call.settings)?.own_files(&caller.session, &unlisted);
+        let own =
+            || shared_vault(&self.call.settings)?.own_versions(&recorded_call(caller, &self.call.tool), &unlisted);
         unlisted.len() <= MAX_OWN_FILES
             && own().is_ok_and(|own| own == unlisted)
             && self.cover(analysis) == Cover::Whole
@@ -131,18 +149,22 @@ impl Keeper {
     /// Brings back what vanished during the call, and touches nothing that exists.
     pub fn give_back(&self, gone: &[PathBuf]) -> Option<Outcome> {
         let (vault, id, plan) = self.plan_giving_back()?;
-        let applied = plan.and_then(|plan| vault.apply(plan, recorded_call(&self.call.caller, GIVE_BACK), SILENT));
+        let applied = plan.and_then(|plan| vault.apply(plan, recorded_call(&self.call.caller, BREAKER), SILENT));
         let applied = match applied {
             Ok(applied) => applied,
             Err(error) => return Some(Outcome::said(text!(undo::give_back_failed, id = id, cause = error.text()))),
         };
         let missing = count_missing(gone, applied.done.iter().map(|step| &step.path));
         let opening = if missing == 0 { text!(undo::gave_all) } else { text!(undo::gave_some, missing = missing) };
-        let replaces = |plan: Plan| plan.steps.iter().any(|step| step.action == vault::Action::Replace && !step.git);
+        let replaces =
+            |plan: Rollback| plan.steps.iter().any(|step| step.action == vault::Action::Replace && !step.git);
         let has_more = vault.plan_undo(id, &Selection::default()).is_ok_and(replaces);
+        let workspace = base::paths::real(&self.call.workspace);
         let rest = has_more.then(|| text!(undo::rest_changed, id = id));
-        let text = paragraph([opening].into_iter().chain(wording::skips(&applied.skipped)).chain(rest));
-        Some(Outcome { text, ..Outcome::of(id, &self.call.workspace, &applied) })
+        let text = paragraph(
+            [opening].into_iter().chain(wording::skips(&applied.skipped, &workspace, Surface::Chat)).chain(rest),
+        );
+        Some(Outcome { text, ..Outcome::of(&vault, Origin::Undo(id), &workspace, &applied) })
     }
 
     /// How the files that the breaker found `gone` can be had back, when nobody has chosen that yet.
@@ -158,7 +180,7 @@ impl Keeper {
         })
     }
 
-    fn plan_giving_back(&self) -> Option<(Arc<Vault>, Id, vault::Result<Plan>)> {
+    fn plan_giving_back(&self) -> Option<(Arc<Vault>, Id, vault::Result<Rollback>)> {
         let State::Finished(vault, receipt) = &*self.state.lock() else { return None };
         let plan = vault.plan_undo(receipt.id, &Selection { only_missing: true, ..Selection::default() });
         Some((vault.clone(), receipt.id, plan))
@@ -178,6 +200,8 @@ impl Keeper {
         let call = &self.call;
         let vault = shared_vault(&self.call.settings)?;
         let workspace = call.workspace.as_path();
+        // This call must not be blamed for what one before it did. The next one tries again.
+        vault.finish_interrupted(Some(workspace)).ok();
         let analysis = call.analysis();
         let recorded = vault::Call {
             command: Some(mask_secrets(&call.text)),

@@ -2,23 +2,36 @@
 
 mod commands;
 mod cover;
+mod diff;
 mod keeper;
 mod notices;
+mod proposal;
+mod status;
 mod tool;
+mod turns;
+mod when;
 mod wording;
+mod words;
 
 use std::fs::{self, File};
+use std::path::Path;
 use std::sync::Arc;
 
 use base::messages::Text;
-pub use commands::{checkpoints_command, undo_command};
+pub use commands::{Asking, COMMANDS, calls_to_diff, describe_versions};
 pub use cover::Cover;
+pub use diff::{Diff, Patch};
 pub use keeper::Keeper;
 pub use notices::on_prompt;
 use parking_lot::Mutex;
-pub use tool::undo_tool;
+pub use proposal::{Outcome, Proposal, advice, verdict};
+pub use status::{Status, Unprotected};
+pub use tool::TOOLS;
+pub use turns::{note_prompt, prompt_of, turn_summary};
 use vault::Vault;
-pub use wording::Outcome;
+pub use when::parse_time;
+pub use wording::{Surface, describe_loss, open_losses, skips};
+pub use words::{is_meant_as_id, quote};
 
 use crate::Settings;
 use crate::call::Caller;
@@ -35,6 +48,16 @@ pub fn shared_vault(settings: &Arc<Settings>) -> vault::Result<Arc<Vault>> {
         Some((known, vault)) if Arc::ptr_eq(known, settings) && exists(settings) => Ok(vault.clone()),
         _ => Ok(open.insert((settings.clone(), Vault::open_resident(&settings.vault)?)).1.clone()),
     }
+}
+
+/// The vault, once the calls in `workspace` that DSH did not survive have their receipts. It never creates one.
+pub fn vault_for(settings: &Arc<Settings>, workspace: &Path) -> vault::Result<Option<Arc<Vault>>> {
+    let vault = exists(settings).then(|| shared_vault(settings)).transpose()?;
+    if let Some(vault) = &vault {
+        // What else the vault holds must stay within reach. The next use tries again.
+        vault.finish_interrupted(Some(workspace)).ok();
+    }
+    Ok(vault)
 }
 
 /// Drops what is too old or over the quota, if that is due. It never creates a vault.
@@ -65,6 +88,7 @@ fn recorded_call(caller: &Caller, tool: &str) -> vault::Call {
         session: Some(caller.session.clone()),
         root_session: Some(caller.root_session.clone()),
         turn: caller.turn,
+        prompt: prompt_of(&caller.root_session, caller.turn),
         tool: Some(tool.to_owned()),
         call_id: caller.call_id.clone(),
         ..vault::Call::default()

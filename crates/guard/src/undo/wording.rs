@@ -1,105 +1,159 @@
-//! Plans, their outcomes and receipts, in a few lines each.
+//! Calls, turns, versions and the steps of a plan, in a line each.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use base::messages::{Text, bullets, one_line, paragraph};
-use vault::{Applied, Id, Origin, Plan, Record, Skipped, Step};
+use bytesize::ByteSize;
+use vault::{Action, Losses, Origin, Record, Skipped, Step, Turn, Vault, Version, local_time, shown};
 
 use crate::call::excerpt;
 
-const LISTED_STEPS: usize = 15;
-const LISTED_SKIPS: usize = 5;
 const LISTED_COMMAND_CHARS: usize = 80;
-/// A file past these costs the agent a read before it can edit it.
-const MAX_OBSERVED: usize = 1000;
+const LISTED_CALLS: usize = 10;
 
-/// What an undo did.
-#[derive(Clone, Debug, Default)]
-pub struct Outcome {
-    pub text: Text,
-    /// Files that the agent may have read before they changed.
-    pub changed: Vec<PathBuf>,
-    /// Whether anything on the disk changed.
-    pub acted: bool,
+/// Where a person types commands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Surface {
+    Chat,
+    CommandLine,
 }
 
-impl Outcome {
-    pub fn said(text: Text) -> Self {
-        Self { text, ..Self::default() }
+impl Surface {
+    /// `words` is a command without its prefix.
+    pub fn command(self, words: &str) -> String {
+        one_line(&format!("{}{words}", if self == Self::Chat { "/" } else { "dsh-safekeep " }))
     }
 
-    pub fn of(undone: Id, workspace: &Path, applied: &Applied) -> Self {
-        let opening = match applied.id.filter(|_| !applied.done.is_empty()) {
-            Some(id) if applied.skipped.is_empty() => text!(undo::done, undone = undone, id = id),
-            Some(id) => text!(undo::done_in_part, undone = undone, id = id),
-            None => text!(undo::done_nothing, undone = undone),
-        };
-        let lines = [opening].into_iter().chain(steps(&applied.done, workspace)).chain(skips(&applied.skipped));
-        let changed = applied.done.iter().filter(|step| is_file(step)).take(MAX_OBSERVED).map(|step| step.path.clone());
-        Self { text: paragraph(lines), changed: changed.collect(), acted: !applied.done.is_empty() }
-    }
-
-    /// For an undo that the person made.
-    pub fn for_agent(&self) -> Option<Text> {
-        self.acted.then(|| text!(undo::for_agent, outcome = self.text))
+    /// How many files a plan names.
+    fn listed_paths(self) -> usize {
+        if self == Self::Chat { 15 } else { 40 }
     }
 }
 
-/// `closing` says how to carry it out.
-pub fn plan(record: &Record, plan: &Plan, closing: Text) -> Text {
-    let mut lines = vec![headline(record)];
-    lines.extend(record.receipt.as_ref().filter(|receipt| receipt.overlapped).map(|_| text!(undo::note_overlap)));
-    lines.push(if plan.steps.is_empty() { text!(undo::plan_empty) } else { text!(undo::plan) });
-    lines.extend(steps(&plan.steps, &plan.workspace).into_iter().chain(skips(&plan.skipped)));
-    lines.extend((!plan.steps.is_empty()).then_some(closing));
-    paragraph(lines)
+fn short_time(time: jiff::Timestamp) -> String {
+    time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%m-%d %H:%M").to_string()
 }
 
-pub fn headline(record: &Record) -> Text {
-    let time = record.time.to_zoned_datetime(jiff::tz::TimeZone::system()).strftime("%m-%d %H:%M").to_string();
+/// The tool with its command, or what was taken back.
+pub fn what(record: &Record) -> Text {
     let command = one_line(&excerpt(record.call.command.as_deref().unwrap_or_default(), &[], LISTED_COMMAND_CHARS));
-    let what = match record.origin {
-        Origin::Undo(id) => text!(undo::what_undo, id = id),
-        Origin::Restore(id) => text!(undo::what_restore, id = id),
-        _ => Text::join([one_line(record.call.tool.as_deref().unwrap_or("checkpoint")), command], " "),
-    };
+    match (record.origin, &record.call.tool) {
+        (Origin::Undo(id), _) => text!(undo::what_undo, id = id),
+        (Origin::Restore(id), _) => text!(undo::what_restore, id = id),
+        (Origin::Rewind(id), _) => text!(history::what_rewind, id = id),
+        (_, None) if command.is_empty() => text!(vault::cli_by_hand),
+        (_, tool) => Text::join(tool.as_deref().map(one_line).into_iter().chain([command]), " "),
+    }
+}
+
+/// What a call lost, and how that stands now. `None` without a loss.
+pub fn describe_loss(vault: &Vault, record: &Record) -> vault::Result<Option<Text>> {
+    let Some(loss) = record.receipt.as_ref().and_then(|receipt| receipt.describe_loss()) else { return Ok(None) };
+    let losses = vault.losses(std::slice::from_ref(record))?;
+    Ok(Some(match losses.mended {
+        _ if losses.is_mended() => text!(history::loss_mended, loss = loss),
+        0 => text!(vault::cli_lost, what = loss),
+        back => text!(history::loss_partly_mended, loss = loss, back = back, count = back + losses.open.len() as u64),
+    }))
+}
+
+pub fn headline(vault: &Vault, record: &Record) -> vault::Result<Text> {
     let receipt = record.receipt.as_ref();
-    let change = receipt.map_or_else(|| text!(undo::no_receipt), |receipt| receipt.summary());
     let remarks = [
-        receipt.and_then(|receipt| receipt.describe_loss()),
+        Some(receipt.map_or_else(|| text!(undo::no_receipt), |receipt| receipt.summary())),
+        receipt.filter(|receipt| receipt.background).map(|_| text!(history::was_job)),
+        receipt.filter(|receipt| receipt.interrupted).map(|_| text!(history::was_interrupted)),
+        describe_loss(vault, record)?,
         record.undone_by.map(|id| text!(undo::undone_by, id = id)),
     ];
-    let change = Text::join([change].into_iter().chain(remarks.into_iter().flatten()), text!(vault::separator));
-    text!(undo::headline, id = record.id, time = time, what = what, change = change)
+    let change = Text::join(remarks.into_iter().flatten(), text!(vault::separator));
+    Ok(text!(undo::headline, id = record.id, time = short_time(record.time), what = what(record), change = change))
 }
 
-fn is_file(step: &Step) -> bool {
-    !step.git && !step.folder
+pub fn turn_headline(turn: &Turn) -> Text {
+    let number = turn.number.map_or_else(|| "?".to_owned(), |number| number.to_string());
+    let prompt = one_line(&excerpt(turn.prompt.as_deref().unwrap_or("…"), &[], LISTED_COMMAND_CHARS));
+    let line = text!(history::turn, number = number, time = short_time(turn.time), prompt = prompt);
+    turn.rewound_by.map_or(line.clone(), |id| text!(history::turn_rewound, line = line, id = id))
 }
 
-fn steps(steps: &[Step], workspace: &Path) -> Vec<Text> {
-    let workspace = base::paths::real(workspace);
-    let has_files = steps.iter().any(is_file);
-    let named: Vec<&Step> = steps.iter().filter(|step| !step.git && (!step.folder || !has_files)).collect();
+/// Each turn with its calls, and between them what a person took back. Newest first.
+pub fn timeline(vault: &Vault, turns: &[Turn], by_hand: &[Record], own_session: &str) -> vault::Result<Vec<Text>> {
+    let mut blocks = Vec::new();
+    for turn in turns {
+        let line = turn_headline(turn);
+        let heading = if turn.session == own_session { line } else { text!(undo::from_elsewhere, line = line) };
+        // A loss is never among the calls that are left out.
+        let has_loss = |record: &Record| record.receipt.as_ref().is_some_and(|receipt| receipt.has_loss());
+        let listed =
+            turn.calls.iter().rev().enumerate().filter(|(place, call)| *place < LISTED_CALLS || has_loss(call));
+        let mut calls = listed.map(|(_, call)| headline(vault, call)).collect::<vault::Result<Vec<_>>>()?;
+        calls.extend(more(turn.calls.len(), calls.len()));
+        blocks.push((turn.id, paragraph([heading].into_iter().chain(bullets(calls)))));
+    }
+    for record in by_hand {
+        blocks.push((record.id, headline(vault, record)?));
+    }
+    blocks.sort_by_key(|(id, _)| std::cmp::Reverse(*id));
+    Ok(blocks.into_iter().map(|(_, block)| block).collect())
+}
+
+pub fn version(version: &Version) -> Text {
+    let remarks =
+        [
+            Some(version.call.map_or_else(
+                || version.by.describe(),
+                |id| text!(history::in_call, by = version.by.describe(), id = id),
+            )),
+            version.removed_by.map(|id| text!(history::removed_by, id = id)),
+            version.uncovered.map(|reason| text!(vault::obstacle_uncovered, reason = reason.describe())),
+        ];
+    let remarks = Text::join(remarks.into_iter().flatten(), text!(vault::separator));
+    let columns = format!("{:<5} {}  {:>9}", version.id, local_time(version.time), ByteSize(version.bytes));
+    Text::join([Text::join([columns], ""), remarks], "  ")
+}
+
+/// What is still missing, the unrecoverable first. Empty if nothing is.
+pub fn open_losses(losses: &Losses, workspace: &Path, surface: Surface) -> Vec<Text> {
+    const LISTED_UNDOS: usize = 5;
+    let calls = losses.mendable_calls();
+    let undos = calls.iter().rev().take(LISTED_UNDOS).map(|id| surface.command(&format!("undo {id}")));
+    let commands = Text::join(undos.chain((calls.len() > LISTED_UNDOS).then(|| "…".to_owned())), ", ");
+    let gone = losses.describe_unrecoverable(workspace).map(|loss| text!(history::open_unrecoverable, loss = loss));
+    let held = losses.describe_recoverable(workspace);
+    gone.into_iter()
+        .chain(held.map(|loss| text!(history::open_recoverable, loss = loss, commands = commands)))
+        .collect()
+}
+
+pub fn steps(steps: &[Step], workspace: &Path, surface: Surface) -> Vec<Text> {
+    let limit = surface.listed_paths();
+    let has_files = steps.iter().any(Step::is_file);
+    let mut named: Vec<&Step> = steps.iter().filter(|step| !step.git && (!step.folder || !has_files)).collect();
+    // What replaces or removes present work must not be among the lines that are cut.
+    named.sort_by_key(|step| step.action == Action::Create);
     let line = |step: &&Step| {
-        text!(
-            undo::step,
-            action = step.action.describe(),
-            path = step.path.strip_prefix(&workspace).unwrap_or(&step.path)
-        )
+        let line = text!(undo::step, action = step.action.describe(), path = shown(&step.path, workspace));
+        if step.partial { text!(history::step_partial, line = line) } else { line }
     };
-    let mut lines = first_few(&named, LISTED_STEPS, line);
-    let in_git = steps.iter().filter(|step| step.git).count();
-    lines.extend(bullets((in_git > 0).then(|| text!(undo::git_steps, count = in_git))));
+    let mut lines = first_few(&named, limit, line);
+    let in_git: Vec<&Text> = steps.iter().filter_map(|step| step.about.as_ref()).collect();
+    lines.extend(first_few(&in_git, limit, |about| (*about).clone()));
+    let is_unexplained = |step: &&Step| step.git && (in_git.is_empty() || !step.is_bookkeeping());
+    let others = steps.iter().filter(is_unexplained).count();
+    lines.extend(bullets((others > 0).then(|| text!(undo::git_steps, count = others))));
     lines
 }
 
-pub fn skips(skipped: &[Skipped]) -> Vec<Text> {
+pub fn skips(skipped: &[Skipped], workspace: &Path, surface: Surface) -> Vec<Text> {
     let heading = (!skipped.is_empty()).then(|| text!(undo::skipped));
-    heading.into_iter().chain(first_few(skipped, LISTED_SKIPS, Skipped::describe)).collect()
+    heading.into_iter().chain(first_few(skipped, surface.listed_paths(), |one| one.describe(workspace))).collect()
 }
 
-fn first_few<T>(items: &[T], limit: usize, line: impl Fn(&T) -> Text) -> Vec<Text> {
-    let more = (items.len() > limit).then(|| text!(analysis::more, count = items.len() - limit));
-    bullets(items.iter().take(limit).map(line).chain(more)).collect()
+pub fn first_few<T>(items: &[T], limit: usize, line: impl Fn(&T) -> Text) -> Vec<Text> {
+    bullets(items.iter().take(limit).map(line).chain(more(items.len(), limit))).collect()
+}
+
+fn more(total: usize, listed: usize) -> Option<Text> {
+    (total > listed).then(|| text!(analysis::more, count = total - listed))
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use base::config::RowConfig;
 use guard::Settings;
-use vault::{Call, Id, Reason, Vault};
+use vault::{Call, Id, Intent, Reason, Vault};
 
 use super::{Cleanup, TurnEnd};
 
@@ -76,6 +76,7 @@ impl Pruning {
         let linked = checkpoint.uncovered.gaps.iter().filter(|gap| gap.reason == Reason::LinkedOnly);
         let mut kept: HashSet<PathBuf> = linked.map(|gap| gap.path.clone()).collect();
         kept.extend(vault.held(checkpoint.id)?.into_iter().map(|file| file.path));
+        vault.declare(&checkpoint, &Intent { disposable: doomed.keys().cloned().collect(), ..Intent::default() })?;
         self.delete(doomed.extract_if(.., |backup, _| kept.contains(backup)));
         self.receipt = Some(vault.finish(checkpoint)?.id);
         Ok(())

@@ -44,6 +44,8 @@ impl Kept {
         let vault = shared_vault(&caller.settings).map_err(|error| error.text())?;
         let checkpoint =
             vault.checkpoint_paths(&caller.sandbox.workspace, paths, call).map_err(|error| error.text())?;
+        // It only lets the call have a receipt if DSH dies.
+        vault.declare(&checkpoint, &vault::Intent::default()).ok();
         Ok(Self { vault, checkpoint: Some(checkpoint) })
     }
 

@@ -72,8 +72,10 @@ fn a_pruned_backup_is_in_the_vault() {
     assert!(!project.path("a.bak-1").exists());
 
     let vault = Vault::open(&project.settings.vault).unwrap();
-    let id = vault.latest_loss(&Query::default()).unwrap().unwrap().id;
-    assert_eq!(vault.earlier_bytes(id, 0, 100).unwrap().bytes, b"a.bak-1");
+    assert_eq!(vault.latest_loss(&Query::default()).unwrap(), None);
+    let id = vault.list(&Query::default()).unwrap()[0].id;
+    let held = vault.contents(id.into(), &project.path("a.bak-1"), 100).unwrap();
+    assert_eq!(held, vault::Contents::File { bytes: b"a.bak-1".into(), size: 7 });
     assert!(fs::read_to_string(project.path("cleanup.log")).unwrap().contains(&format!(" undo={id}\n")));
 }
 

@@ -58,6 +58,11 @@ impl Vault {
             cut_out_unreadable_listings(&index)?;
         }
 
+        for id in &recovered {
+            // A call whose entries cannot be told any more can still be restored.
+            self.rebuild_receipt(&index, *id).ok();
+        }
+
         // A new index cannot know what retention had given up, but sound packs have lost nothing else.
         let reason = if was_lost && !scan.has_damage { Reason::Dropped } else { Reason::Damaged };
         index.commit_durably(|sql| {

@@ -57,6 +57,16 @@ pub fn session(name: &str) -> Call {
     Call { session: Some(name.into()), turn: Some(1), tool: Some("bash".into()), ..Call::default() }
 }
 
+pub fn turn(number: u32) -> Call {
+    Call { turn: Some(number), ..session("a") }
+}
+
+/// A page of text that differs for each seed.
+pub fn prose(seed: u64) -> String {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..40).map(|_| (0..30).map(|_| random.lowercase()).chain(['\n']).collect::<String>()).collect()
+}
+
 /// The vault reads a file again if it was written within a clock tick of the last look.
 pub fn let_files_settle() {
     std::thread::sleep(std::time::Duration::from_millis(60));
@@ -230,7 +240,13 @@ impl Fixture {
     /// Runs the real git in the workspace, and returns what it prints. The user's own config is shut out.
     #[track_caller]
     pub fn git(&self, args: &str) -> String {
-        let output = Command::new("git")
+        let output = self.try_git(args);
+        assert!(output.status.success(), "git {args}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn try_git(&self, args: &str) -> std::process::Output {
+        Command::new("git")
             .args(["-c", "user.name=Dev", "-c", "user.email=dev@example.com", "-c", "init.defaultBranch=main"])
             .args(["-c", "gc.auto=0", "-c", "maintenance.auto=false"])
             .args(shlex::split(args).unwrap())
@@ -238,9 +254,7 @@ impl Fixture {
             .envs([("HOME", &self.home), ("XDG_CONFIG_HOME", &self.home)])
             .env("GIT_CONFIG_NOSYSTEM", "1")
             .output()
-            .unwrap();
-        assert!(output.status.success(), "git {args}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+            .unwrap()
     }
 
     /// The forecast of a call that removes this file or folder, and so loses every file in it.
@@ -271,7 +285,45 @@ impl Fixture {
         self.vault.finish(checkpoint).unwrap()
     }
 
-    pub fn apply(&self, plan: Plan) -> Applied {
+    /// Starts a call that is known to change `named`, and with `is_complete` nothing else.
+    pub fn declared(&self, call: Call, named: &[&str], is_complete: bool, background: bool) -> Checkpoint {
+        let checkpoint = self.begin(call, &Forecast::default());
+        let named = named.iter().map(|name| self.path(name)).collect();
+        self.vault.declare(&checkpoint, &Intent { named, is_complete, background, ..Intent::default() }).unwrap();
+        checkpoint
+    }
+
+    pub fn append(&self, name: &str, more: &str) {
+        self.write(name, self.read(name) + more);
+    }
+
+    /// Runs git several times, with `; ` between the arguments of each.
+    pub fn gits(&self, script: &str) {
+        script.split("; ").for_each(|args| drop(self.git(args)));
+    }
+
+    pub fn rewind(&self, turns: u32) -> Applied {
+        self.apply(self.vault.plan_rewind("a", turns, &Selection::default()).unwrap().expect("a turn stands").plan)
+    }
+
+    pub fn redo(&self) -> Applied {
+        self.try_undo(self.vault.latest_take_back(&Query::default()).unwrap().unwrap().id, Selection::default())
+    }
+
+    /// What the file of a receipt's entry held before the call, if the vault still has that.
+    pub fn earlier_bytes(&self, id: Id, entry: u32) -> Option<Vec<u8>> {
+        let path = &self.vault.entries(id, &EntryQuery::default()).ok()?[entry as usize].path;
+        match self.vault.contents(id.into(), path, usize::MAX).ok()? {
+            Contents::File { bytes, .. } => Some(bytes),
+            _ => None,
+        }
+    }
+
+    pub fn latest_loss(&self) -> Option<Id> {
+        self.vault.latest_loss(&Query::default()).unwrap().map(|record| record.id)
+    }
+
+    pub fn apply(&self, plan: Rollback) -> Applied {
         self.vault.apply(plan, Call::default(), SILENT).unwrap()
     }
 
@@ -303,6 +355,6 @@ impl Fixture {
     }
 
     pub fn skipped(&self, name: &str, obstacle: Obstacle) -> Skipped {
-        Skipped { path: self.path(name), obstacle }
+        Skipped::new(self.path(name), obstacle)
     }
 }

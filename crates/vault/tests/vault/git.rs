@@ -172,7 +172,7 @@ fn only_what_git_does_not_hold_is_a_loss() {
     f.git("stash pop --index");
     assert_eq!(f.call(|| drop(f.git("reset --hard"))).lost, 2);
     f.write("src/a", "first edit");
-    assert!(!f.call(|| (f.write("src/a", "second edit"), f.git("commit -am edits")).0).has_loss());
+    assert!(!f.call(|| (f.append("src/a", ", second edit"), f.git("commit -am edits")).0).has_loss());
 }
 
 #[test]

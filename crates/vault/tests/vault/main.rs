@@ -7,6 +7,7 @@ mod faults;
 mod fixture;
 mod git;
 mod kills;
+mod losses;
 mod model;
 #[cfg(target_os = "linux")]
 mod power;
@@ -14,6 +15,9 @@ mod property;
 mod receipts;
 mod restore;
 mod retention;
+mod rewind;
+mod rewind_property;
 mod store;
 mod undo;
+mod versions;
 mod watched;

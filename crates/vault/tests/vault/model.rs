@@ -76,11 +76,8 @@ fn play(seed: u64) -> (usize, usize) {
         for Promise { id, name, bytes, .. } in promises.iter().filter(|_| step % 5 == 4) {
             let entries = f.vault.entries(*id, &EntryQuery::default()).unwrap();
             let entry = entries.iter().find(|entry| entry.path == f.path(name));
-            let earlier = entry.and_then(|entry| f.vault.earlier_bytes(*id, entry.id, usize::MAX).ok());
-            assert!(
-                earlier.is_some_and(|earlier| earlier.bytes == *bytes),
-                "seed {seed}, step {step}: loss {id} is gone"
-            );
+            let earlier = entry.and_then(|entry| f.earlier_bytes(*id, entry.id));
+            assert!(earlier.is_some_and(|earlier| earlier == *bytes), "seed {seed}, step {step}: loss {id} is gone");
             restored += 1;
         }
     }

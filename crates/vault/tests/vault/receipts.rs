@@ -22,9 +22,9 @@ fn a_receipt_counts_what_vanished_changed_and_appeared() {
     let entries = f.vault.entries(receipt.id, &EntryQuery::default()).unwrap();
     let paths: Vec<_> = entries.iter().map(|entry| entry.path.clone()).collect();
     assert_eq!(paths, ["gone/草稿 1.md", "edited.txt", "new.txt", "gone"].map(|name| f.path(name)));
-    let earlier = f.vault.earlier_bytes(receipt.id, 1, 6).unwrap();
-    assert_eq!((earlier.bytes.as_slice(), earlier.size), (&b"edited"[..], 10));
-    assert!(matches!(f.vault.earlier_bytes(receipt.id, 2, 6), Err(Error::NotHeld(_))));
+    let earlier = |name| f.vault.contents(receipt.id.into(), &f.path(name), 6).unwrap();
+    assert_eq!(earlier("edited.txt"), Contents::File { bytes: b"edited".into(), size: 10 });
+    assert_eq!(earlier("new.txt"), Contents::Absent);
 }
 
 #[test]

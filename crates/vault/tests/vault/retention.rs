@@ -72,7 +72,7 @@ fn a_deleted_file_larger_than_the_quota_stays_for_an_hour_and_takes_no_room_from
     let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 2 }));
     let losses = [(1, 3 << 20), (2, 1000), (3, 3 << 20)].map(|(seed, bytes)| lose(&f, seed, bytes).id);
     assert_eq!(f.vault.gc().unwrap().dropped_losses, []);
-    assert!(f.vault.earlier_bytes(losses[0], 0, 1).is_ok());
+    assert!(f.earlier_bytes(losses[0], 0).is_some());
     f.pass_hours(2);
     let dropped: Vec<Id> = f.vault.gc().unwrap().dropped_losses.iter().map(|loss| loss.id).collect();
     assert_eq!(dropped, [losses[2], losses[0]]);
@@ -96,7 +96,6 @@ fn a_loss_outlives_files_that_exist_and_those_become_declared_gaps() {
 }
 
 #[test]
-#[ignore = "needs the worth that receipts are about to record"]
 fn the_persons_original_outlives_the_agents_reruns() {
     let f = Fixture::new(&[]).with(json!({ "vaultQuotaMb": 10 }));
     f.write("data", noise(0, 1 << 20));

@@ -121,6 +121,7 @@ impl Cleared {
         match self.kept.map(|kept| kept.map(Kept::finish)) {
             Some(Ok(Some(receipt))) => {
                 lines.push(text!(files::undo_id, id = receipt.id));
+                lines.extend(receipt.describe_loss().map(|loss| text!(undo::note_loss, loss = loss, id = receipt.id)));
                 lines.extend(receipt.uncovered.describe());
                 lines.extend(self.destroys_folder.then(|| text!(files::regenerable_not_kept)));
             }
