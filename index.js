@@ -3,7 +3,7 @@
 import { causeOf, setLanguage } from './plugins/messages.js'
 import { notify } from './plugins/notices.js'
 import { configSchema, defineRow } from './plugins/row.js'
-import { mountVault } from './plugins/vault/index.js'
+import { mountVault } from './plugins/vault.js'
 import { serveWeb } from './plugins/web/index.js'
 
 /** @import { Context, Dynamic } from './plugins/dsh.d.ts' */

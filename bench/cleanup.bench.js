@@ -33,7 +33,7 @@ function openSession(id, files) {
 
 /** Plays a turn whose one shell call does `work`, and times its check alone. */
 async function playTurn(session, work) {
-  const [turn, since] = [++session.turn, Date.now()]
+  const turn = ++session.turn
   const caller = { session: session.id, rootSession: session.id, turn, workspace: session.cwd }
   const call = reviewer.describe({ caller, hasVault: true, tool: 'bash', arguments: { command: './x' }, variables: {} })
   await call.begin()
@@ -43,9 +43,9 @@ async function playTurn(session, work) {
   await call.end()
 
   const sandbox = { cwd: session.cwd, additionalWritableRoots: [] }
-  const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false, vaultRowRuns: true }
+  const flags = { noticeQueued: false, headless: false, vaultRowRuns: true }
   const start = performance.now()
-  const notice = await cleanup.finishTurn(session, { turn, since, sandbox, ...flags })
+  const notice = await cleanup.finishTurn(session, { turn, sandbox, ...flags })
   return { ms: performance.now() - start, notice }
 }
 

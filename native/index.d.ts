@@ -3,8 +3,8 @@
 export declare class BrainKit {
   constructor(config: any)
   notices(): Array<Message>
-  /** Whether `enter` is due when a session starts, since no workspace was known to scaffold at load. */
-  scaffoldsSessions(): boolean
+  /** Whether `enter` is due. Most steps find the session as the last one did, and need no trip to another thread. */
+  isNewPlace(sandbox: SessionSandbox): boolean
   load(startedIn: string): Promise<BrainReport | null>
   enter(sandbox: SessionSandbox): Promise<BrainReport | null>
   write(call: FileToolCall): Promise<BrainReply>
@@ -94,6 +94,10 @@ export declare class TurnCleanup {
   /** The section for the system prompt. */
   guidance(): string
   logStart(): Promise<void>
+  /** Whether files that appear during a call of this tool can be the agent's. */
+  watches(tool: string): boolean
+  beginTurn(sessionId: string): void
+  noticeArrived(sessionId: string): void
   /** `named` are the files that the call's arguments say it may write. */
   beginCall(session: CleanupSession, named: Array<string>): Promise<void>
   intendWrite(session: CleanupSession, path: string): Promise<void>
@@ -102,7 +106,7 @@ export declare class TurnCleanup {
   /** For a turn that was cancelled or failed. */
   abandonTurn(sessionId: string): Promise<void>
   forget(sessionId: string): Promise<void>
-  toolTexts(): CleanupToolTexts
+  tool(): ToolOffer
   /** Runs `report_temp_cleanup` on arguments that nothing has checked. */
   report(session: CleanupSession | undefined | null, turn: number, args: any): Promise<CleanupReport>
   /** The result of `report_temp_cleanup` as the model reads it. */
@@ -132,14 +136,14 @@ export interface BrainReport {
 
 export declare function brainSchema(): any
 
-export declare function brainTool(): FileTool
+export declare function brainTool(): ToolOffer
 
 /** What is due next for a call under the breaker. */
 export type BreakerStep =
   | { type: 'Pass' }
   | { type: 'KillJob' }
   | { type: 'Announce'; text: string }
-  | { type: 'Ask'; text: string; display: Message }
+  | { type: 'Ask'; question: Message }
   | { type: 'RunAgain' }
   | { type: 'Report'; text: string; changed: Array<string>; isError: boolean }
 
@@ -192,22 +196,11 @@ export interface CleanupSession {
   cwd: string
 }
 
-export interface CleanupToolTexts {
-  description: string
-  path: string
-  bytes: string
-}
-
 export interface CleanupTurn {
   turn: number
-  /** When the session was last checked or gave up a turn, in milliseconds since 1970. */
-  since: number
   sandbox: SessionSandbox
-  /** This turn has had a notice, or was started by one. */
-  hadNotice: boolean
   /** An earlier notice has not reached the model yet. */
   noticeQueued: boolean
-  canFollowUp: boolean
   headless: boolean
   /** Whether the row `safekeep` is enabled. */
   vaultRowRuns: boolean
@@ -240,13 +233,6 @@ export declare function describeCall(input: CallInput, shell?: ShellState | unde
 /** The watcher is released soon after. */
 export declare function endTurn(session: string): void
 
-export interface FileTool {
-  name: string
-  description: string
-  /** A JSON Schema. */
-  parameters: any
-}
-
 export interface FileToolCall {
   tool: string
   /** As JSON text, so that parsing it, however large or deep, happens off the event loop. */
@@ -258,6 +244,8 @@ export interface FileToolCall {
   rootSession?: string
   turn?: number
   callId?: string
+  /** The session's project. */
+  workspace?: string
 }
 
 export interface FsxConsent {
@@ -278,10 +266,7 @@ export interface FsxReply {
 
 export declare function fsxSchema(): any
 
-export declare function fsxTools(): Array<FileTool>
-
-/** The first-use notice, or null once it has been given. */
-export declare function introduceVault(): Promise<Message | null>
+export declare function fsxTools(): Array<ToolOffer>
 
 /** A message in both languages. */
 export interface Message {
@@ -310,7 +295,7 @@ export interface ReviewOptions {
   provider?: string
   model?: string
   timeoutMs: number
-  allowDescription: string
+  allowCommand: SlashCommand
 }
 
 export declare function reviewSchema(): any
@@ -319,7 +304,7 @@ export declare function reviewSchema(): any
 export type ReviewStep =
   | { type: 'Pass'; note?: string }
   | { type: 'Consult'; system: string; prompt: string }
-  | { type: 'Ask'; text: string; display: Message }
+  | { type: 'Ask'; question: Message }
   | { type: 'Deny'; text: string; reason: string }
 
 /** What is wrong with the user's rule packs. */
@@ -336,7 +321,7 @@ export declare function saveCounters(): Promise<void>
 /** Keeps the YAML config for the command line. */
 export declare function saveSettings(config: any): Promise<void>
 
-/** `{ ...sandboxOf(ctx, session), cwd }`, read anew for every call. */
+/** Read anew for every call. */
 export interface SessionSandbox {
   mode?: string
   cwd: string
@@ -346,13 +331,8 @@ export interface SessionSandbox {
 
 export declare function settingsSchema(): any
 
-/** What the caller's turn lost that is still missing, or null if nothing is. */
-export declare function turnSummary(caller: CallerInput): Promise<string | null>
-
-/** Runs one of the offer's commands. Unless the agent is idle it changes nothing. */
-export declare function undoCommand(name: string, caller: CallerInput, input: string, isIdle: boolean): Promise<CommandReply>
-
-export interface UndoCommand {
+/** A command for the person. */
+export interface SlashCommand {
   name: string
   hint: string
   description: string
@@ -360,14 +340,30 @@ export interface UndoCommand {
   holdsTurns: boolean
 }
 
+/** A tool for the agent. */
+export interface ToolOffer {
+  name: string
+  description: string
+  /** A JSON Schema. */
+  parameters: any
+  /** The JSON Schema of its result, unless that is text. */
+  result?: any
+}
+
+/** What the caller's turn lost that is still missing, or null if nothing is. */
+export declare function turnSummary(caller: CallerInput): Promise<string | null>
+
+/** Runs one of the offer's commands. Unless the agent is idle it changes nothing. */
+export declare function undoCommand(name: string, caller: CallerInput, input: string, isIdle: boolean): Promise<CommandReply>
+
 export declare function undoOffer(): UndoOffer
 
 /** What the row registers. */
 export interface UndoOffer {
   /** False with `vault: false`, when there is nothing new to undo. */
   enabled: boolean
-  commands: Array<UndoCommand>
-  tools: Array<UndoTool>
+  commands: Array<SlashCommand>
+  tools: Array<ToolOffer>
 }
 
 export interface UndoReport {
@@ -377,15 +373,8 @@ export interface UndoReport {
   changed: Array<string>
 }
 
-/** Runs one of the offer's tools. `args` is JSON text. */
-export declare function undoTool(name: string, caller: CallerInput, sandbox: SessionSandbox, args: string): Promise<UndoReport>
-
-export interface UndoTool {
-  name: string
-  description: string
-  /** A JSON Schema. */
-  parameters: any
-}
+/** Runs one of the offer's tools. */
+export declare function undoTool(call: FileToolCall): Promise<UndoReport>
 
 /** Every row calls this first, since any of them may be the only one enabled. */
 export declare function useDataDir(dataDir: string): void

@@ -21,7 +21,7 @@ export function neverAsks(ctx, session) {
  * Under policy `never` DSH would report a refusal that nobody gave, so that is `unavailable` here.
  * @param {Context} ctx
  * @param {Pick<Execution, 'agent' | 'name'> & { callId?: string, signal?: AbortSignal }} exec
- * @param {{ reason: string, displayReason?: Message }} question
+ * @param {Message} question
  * @returns {Promise<ApprovalOutcome>}
  */
 export async function askPerson(ctx, { agent: caller, name, callId, signal }, question) {
@@ -31,37 +31,50 @@ export async function askPerson(ctx, { agent: caller, name, callId, signal }, qu
   /** @type {Agent | undefined} */
   const agent = root === caller.session ? caller : ctx.get('agents')?.get(root.id)
   if (!agent || neverAsks(ctx, root)) return 'unavailable'
-  const request = { agent, toolName: name, ...(agent === caller && { callId }), ...question }
+  const request = {
+    agent,
+    toolName: name,
+    ...(agent === caller && { callId }),
+    reason: shown(question),
+    displayReason: question,
+  }
   /** @param {AbortSignal} [turnSignal] */
   const ask = (turnSignal) =>
     approval.request({ ...request, signal: AbortSignal.any([signal, turnSignal].filter((one) => one !== undefined)) })
-  // DSH throws unless the agent has a turn open.
-  return ask()
-    .catch(() => inNewTurn(ctx, agent, ask))
-    .catch(() => 'unavailable')
+  /** @type {ApprovalOutcome} */
+  let outcome = 'unavailable'
+  try {
+    return await ask()
+  } catch {
+    // DSH throws unless a turn is open. One whose only message is taken out again ends without a call to the model.
+    const askAndSayNothing = async (/** @type {AbortSignal} */ turnSignal) => {
+      outcome = await ask(turnSignal).catch(() => outcome)
+      return []
+    }
+    await beforeNextStep(ctx, agent, shown(message('question_waits')), askAndSayNothing)
+    return outcome
+  }
 }
 
 /**
- * Wakes an idle agent with a message, asks as its turn begins, and takes the message out again. A turn that has nothing
- * else to say then ends without a call to the model.
+ * Wakes the agent with a notice, and runs `work` as that is about to enter a step. The step waits for it, and gets the
+ * notices that it returns instead. Nothing is run if the person cancels the turn first.
  * @param {Context} ctx
  * @param {Agent} agent
- * @param {(signal: AbortSignal) => Promise<ApprovalOutcome>} ask
+ * @param {string} text
+ * @param {(signal: AbortSignal) => Promise<string[]>} work
  */
-async function inNewTurn(ctx, agent, ask) {
-  const wake = noticeMessage(shown(message('question_waits')))
-  const answer = Promise.withResolvers()
+export async function beforeNextStep(ctx, agent, text, work) {
+  const wake = noticeMessage(text)
+  const done = Promise.withResolvers()
   const isWake = (/** @type {UserMessage} */ { id }) => id === wake.id
-  const stop = ctx.on('agent/pre-step', async ({ messages, signal }, next) => {
+  const stop = ctx.on('agent/pre-step', async ({ signal }, next) => {
     const decision = await next()
-    if (!messages.some(isWake)) return decision
-    await ask(signal).then(answer.resolve, answer.reject)
-    return { ...decision, messages: decision.messages?.filter((/** @type {UserMessage} */ one) => !isWake(one)) }
+    if (!decision.messages?.some(isWake)) return decision
+    const notices = (await work(signal).finally(() => done.resolve(null))).map((notice) => noticeMessage(notice))
+    const messages = decision.messages.flatMap((/** @type {UserMessage} */ one) => (isWake(one) ? notices : one))
+    return { ...decision, messages }
   })
-  try {
-    agent.steer(wake)
-    return await Promise.race([answer.promise, agent.whenIdle().then(() => 'unavailable')])
-  } finally {
-    stop()
-  }
+  agent.steer(wake)
+  await Promise.race([done.promise, agent.whenIdle()]).finally(stop)
 }

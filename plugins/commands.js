@@ -1,10 +1,10 @@
 // Slash commands whose answer comes from the addon.
 
-import { injectNotice, observeFiles } from './host.js'
+import { noticeMessage, observeFiles } from './host.js'
 import { causeOf, message } from './messages.js'
 import { notify } from './notices.js'
 
-/** @import { Agent, CommandInput, Context } from './dsh.d.ts' */
+/** @import { Agent, Context } from './dsh.d.ts' */
 /** @import { CommandReply } from '../native/index.d.ts' */
 
 /**
@@ -14,20 +14,20 @@ import { notify } from './notices.js'
  * @param {CommandReply} reply
  */
 export async function tellAgent(ctx, agent, { toAgent, changed }) {
-  if (toAgent) injectNotice(agent, toAgent)
+  if (toAgent) agent.inject(noticeMessage(toAgent))
   await observeFiles(ctx, { agent }, changed)
 }
 
 /**
  * @param {Context} ctx
  * @param {{ name: string, description: string, hint?: string }} command
- * @param {(input: CommandInput) => CommandReply | Promise<CommandReply>} answer
+ * @param {(agent: Agent, input: string) => CommandReply | Promise<CommandReply>} answer
  */
 export function registerCommand(ctx, { name, description, hint }, answer) {
-  const handler = async (/** @type {CommandInput} */ input) => {
+  const handler = async (/** @type {{ agent: Agent, rawInput: string }} */ { agent, rawInput }) => {
     try {
-      const reply = await answer(input)
-      await tellAgent(ctx, input.agent, reply)
+      const reply = await answer(agent, rawInput)
+      await tellAgent(ctx, agent, reply)
       return { kind: reply.ok ? 'success' : 'error', text: reply.toUser }
     } catch (error) {
       return { kind: 'error', text: causeOf(error) }

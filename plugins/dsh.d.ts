@@ -38,7 +38,6 @@ export interface Agent {
   status: 'idle' | 'running'
   inject(message: UserMessage): void
   steer(message: UserMessage): void
-  followup?(message: UserMessage): void
   whenIdle(): Promise<void>
   runMaintenance<T>(task: (signal: AbortSignal) => Promise<T>): Promise<T>
 }
@@ -60,20 +59,6 @@ export interface ToolResult {
   value?: Dynamic
   error?: { message: string; info?: { name?: string; code?: string } }
   content?: TextBlock[]
-}
-
-export interface Tool {
-  name: string
-  description: string
-  parameters: object
-  output: { schema: object; render(args: Dynamic, value: Dynamic): TextBlock[] }
-  execute(args: Dynamic, exec: Execution): Promise<unknown>
-}
-
-export interface CommandInput {
-  agent: Agent
-  rawInput: string
-  signal: AbortSignal
 }
 
 export type ApprovalOutcome = 'allowed-once' | 'rejected' | 'cancelled' | 'unavailable'

@@ -1,46 +1,41 @@
 // The row `fs-extra`: the tools fsx_delete, fsx_mkdir, fsx_move, fsx_list and fsx_policy.
 
 import { askPerson } from './ask.js'
-import { callDescriber, registerFileTool } from './file-tools.js'
+import { unwatchedIn } from './calls.js'
 import { observeFiles } from './host.js'
 import { shown } from './messages.js'
 import { notify } from './notices.js'
 import { configSchema, defineRow, isRunning } from './row.js'
-
-/** @import { Tool } from './dsh.d.ts' */
+import { registerTool, toolCallOf } from './tools.js'
 
 export const name = 'fs-extra'
-export const inject = ['tools']
 export const Config = configSchema((native) => native.fsxSchema())
-
-/** @type {Tool['output']} */
-const output = { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] }
 
 export const apply = defineRow(name, (ctx, native, config) => {
   for (const notice of native.fsxNotices(config)) notify(ctx, notice)
-  const describeCall = callDescriber(ctx)
 
-  /** @type {Tool['execute']} */
-  async function execute(args, exec) {
-    let reply = await native.runFsx(describeCall(args, exec))
-    // It asks again only if the stakes changed while the person was thinking.
-    while (reply.consent) {
-      const { text, consent } = reply
-      const answer = await askPerson(ctx, exec, { reason: shown(text), displayReason: text })
-      const call = describeCall(args, exec)
-      if (answer !== 'allowed-once') {
-        const canAllow = isRunning('destructive-command-review')
-        throw new Error(shown(native.refuseFsx(call, text, consent, answer !== 'unavailable', canAllow)))
-      }
-      exec.signal.throwIfAborted()
-      reply = await native.runFsx(call, consent)
-    }
-    await observeFiles(ctx, exec, reply.changed)
-    if (reply.failed) throw new Error(shown(reply.text))
-    return shown(reply.text)
+  /**
+   * It asks again only if the stakes changed while the person was thinking.
+   * @param {import('./dsh.d.ts').Execution} exec
+   * @param {import('../native/index.d.ts').FsxConsent} [given]
+   * @returns {Promise<string>}
+   */
+  async function run(exec, given) {
+    const call = toolCallOf(ctx, exec)
+    const { text, consent, changed, failed } = await unwatchedIn(native, call.workspace, () =>
+      native.runFsx(call, given),
+    )
+    await observeFiles(ctx, exec, changed)
+    if (failed) throw new Error(shown(text))
+    if (!consent) return shown(text)
+    const answer = await askPerson(ctx, exec, text)
+    const canAllow = isRunning('destructive-command-review')
+    if (answer !== 'allowed-once')
+      throw new Error(shown(native.refuseFsx(call, text, consent, answer !== 'unavailable', canAllow)))
+    exec.signal.throwIfAborted()
+    return run(exec, consent)
   }
 
-  for (const index of native.fsxTools().keys()) {
-    registerFileTool(ctx, native, () => native.fsxTools()[index], { output, execute })
-  }
+  for (const index of native.fsxTools().keys())
+    registerTool(ctx, native, { offer: () => native.fsxTools()[index], run })
 })

@@ -1,45 +1,33 @@
 // Everything that differs between DSH 0.1.0-rc.8 and 0.2.x. Features are detected; versions are never compared.
 
 import { randomUUID } from 'node:crypto'
+import { causeOf } from './messages.js'
 
-/** @import { Agent, Context, Execution, Session, ToolResult, UserMessage } from './dsh.d.ts' */
+/** @import { Agent, Context, Dynamic, Execution, Session, ToolResult, UserMessage } from './dsh.d.ts' */
 
 const SUMMARY_LENGTH = 120
 
 /** rc.8's `current` takes the event log, and throws on a session. Throwing on every call would be slow. */
 let presetsTakeEvents = false
 
-/**
- * From 0.2 on a session can change its directory, so ask on every call.
- * @param {Context} ctx
- * @param {Session} session
- * @returns {string | undefined}
- */
-export const sessionCwd = (ctx, session) => ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
+/** @type {WeakMap<Session, number>} */
+const turns = new WeakMap()
+
+/** @param {Context} ctx */
+export const countTurns = (ctx) =>
+  ctx.on('session/event', (session, { type, data }) => void (type === 'turn/start' && turns.set(session, data.turn)))
 
 /**
- * The project that a session works on, and where its commands start, which may be outside it.
+ * Who is calling, and where. From 0.2 on a session can leave its project, so ask on every call.
  * @param {Context} ctx
  * @param {Session} session
- * @returns {{ workspace: string, cwd: string }}
  */
-export function placeOf(ctx, session) {
-  const workspace = session.header.cwd ?? sandboxOf(ctx, session).workspaceRoot ?? process.cwd()
-  return { workspace, cwd: sessionCwd(ctx, session) ?? workspace }
-}
-
-/**
- * From 0.2 on, a tool whose directory has vanished runs in the project instead. This makes that happen before we look.
- * @param {Context} ctx
- * @param {Execution} exec
- */
-export async function settleCwd(ctx, { agent, signal }) {
-  // The tool itself reports a directory that cannot be used.
-  if (agent)
-    await ctx
-      .get('workingDirectory')
-      ?.ensure?.(agent, signal)
-      .catch(() => {})
+export function callerOf(ctx, session) {
+  const root = rootSession(ctx, session)
+  const workspace = session.header.cwd ?? process.cwd()
+  /** @type {string} */
+  const cwd = ctx.get('workingDirectory')?.get(session) ?? workspace
+  return { session: session.id, rootSession: root.id, turn: turns.get(root), workspace, cwd }
 }
 
 /** @param {Session} session */
@@ -55,6 +43,18 @@ export function rootSession(ctx, session) {
   if (!isSubagent(session)) return session
   const parent = ctx.get('sessions')?.get(session.header.parentSession)
   return parent ? rootSession(ctx, parent) : session
+}
+
+/**
+ * @param {Context} ctx
+ * @param {Session} root
+ */
+export function hasRunningSubagent(ctx, root) {
+  /** @type {Agent[]} */
+  const agents = ctx.get('agents')?.list() ?? []
+  return agents.some(
+    ({ session, status }) => status === 'running' && session !== root && rootSession(ctx, session) === root,
+  )
 }
 
 /**
@@ -75,29 +75,23 @@ export function currentPreset(ctx, session) {
 }
 
 /**
+ * A call without a session has no sandbox to go by, and is confined to the host's directory.
  * @param {Context} ctx
- * @param {Session} session
- * @returns {{ mode?: string, workspaceRoot?: string, additionalWritableRoots: string[] }}
+ * @param {Session | undefined} session
+ * @returns {import('../native/index.d.ts').SessionSandbox}
  */
 export function sandboxOf(ctx, session) {
-  const { mode, workspaceRoot, additionalWritableRoots = [] } = ctx.get('sandboxPolicy')?.resolve({ session }) ?? {}
-  return { mode, workspaceRoot, additionalWritableRoots: [...additionalWritableRoots] }
+  const policy = session && ctx.get('sandboxPolicy')?.resolve({ session })
+  return { additionalWritableRoots: [], ...policy, cwd: session ? callerOf(ctx, session).cwd : process.cwd() }
 }
-
-/**
- * @param {Context} ctx
- * @param {Execution} exec
- */
-const toolOf = (ctx, exec) => ctx.get('tools')?.get(exec.name, exec.agent)
 
 /**
  * What a shell started by this call would be like. A persistent shell has the stock tool's name and no `workdir`.
  * @param {Context} ctx
  * @param {Execution} exec
- * @returns {{ variables: Record<string, string>, pwshPath?: string, persistent: boolean, followsLinksFirst: boolean }}
  */
 export function shellLaunch(ctx, exec) {
-  const tool = /^(bash|pwsh)$/.test(exec.name) && toolOf(ctx, exec)
+  const tool = /^(bash|pwsh)$/.test(exec.name) && ctx.get('tools')?.get(exec.name, exec.agent)
   const persistent = Boolean(tool) && !tool.parameters?.properties?.workdir
   const variables = (!persistent && ctx.get('shellEnv')?.collect(exec)) || {}
   // 0.2, which has this service, leaves `..` in a path to the file system.
@@ -125,7 +119,7 @@ export function shellOutput(result) {
  */
 export async function runToolAgain(ctx, exec, signal) {
   try {
-    const tool = toolOf(ctx, exec)
+    const tool = ctx.get('tools')?.get(exec.name, exec.agent)
     if (!tool) throw new Error(`this DSH cannot run ${exec.name} a second time`)
     const limited = tool.timeoutMs ? AbortSignal.any([signal, AbortSignal.timeout(tool.timeoutMs)]) : signal
     // The host knows a running call by its object, and freezes that when the call has ended.
@@ -135,10 +129,16 @@ export async function runToolAgain(ctx, exec, signal) {
     const running = (async () => tool.execute(exec.arguments, again))()
     return { isError: false, value: await running.finally(() => Object.assign(again, { signal: upstream })) }
   } catch (error) {
-    const message = error instanceof Error ? error.message : String(error)
-    return { isError: true, error: { message }, content: [{ type: 'text', text: `Error: ${message}` }] }
+    return failedResult(causeOf(error))
   }
 }
+
+/** @type {(message: string, info?: { name: string, code: string }) => ToolResult} */
+export const failedResult = (message, info) => ({
+  isError: true,
+  error: { message, ...(info && { info }) },
+  content: [{ type: 'text', text: `Error: ${message}` }],
+})
 
 /**
  * A user-role message in the form that both generations store and load again.
@@ -157,32 +157,15 @@ export function noticeMessage(text, { kind = 'dsh-safekeep', summary = text } = 
 }
 
 /**
- * Leaves a notice for the agent's next step. From 0.2 on, an agent that is being disposed of throws.
- * @param {Agent} agent
- * @param {string} text
- * @param {string} [summary] what the chat shows of it
- */
-export function injectNotice(agent, text, summary) {
-  try {
-    agent.inject(noticeMessage(text, { summary }))
-  } catch (error) {
-    if (/** @type {{ code?: string }} */ (error).code !== 'AGENT_INPUT_CLOSED') throw error
-  }
-}
-
-/**
- * Calls `listener` with the id of each background job that ends.
+ * Calls `listener` with each background job that ends.
  * @param {Context} ctx
- * @param {(jobId: string) => void} listener
+ * @param {(job: { id: string }) => void} listener
  */
 export function onJobDone(ctx, listener) {
+  const onEvent = (/** @type {Dynamic} */ event) => event.type === 'settled' && listener(event.job)
   ctx.inject(['jobs'], (scope) => {
     const { jobs } = scope
-    /** @param {{ type: string, job: { id: string } }} event */
-    const onEvent = (event) => event.type === 'settled' && listener(event.job.id)
-    /** @param {{ id: string }} job */
-    const onDone = (job) => listener(job.id)
-    scope.effect(() => (jobs.events ? jobs.events.subscribe({ owners: 'all' }, onEvent) : jobs.onJobDone(onDone)))
+    scope.effect(() => (jobs.events ? jobs.events.subscribe({ owners: 'all' }, onEvent) : jobs.onJobDone(listener)))
   })
 }
 

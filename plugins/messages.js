@@ -50,12 +50,3 @@ export function describeFailure(error) {
   const absent = /** @type {NodeJS.ErrnoException} */ (error.cause).code === 'MODULE_NOT_FOUND'
   return message('addon_missing', { platform, cause: absent ? message('no_prebuilt') : causeOf(error.cause) })
 }
-
-/**
- * Prints a notice for the user, and words it for the agent to pass on.
- * @param {string} notice
- */
-export function relayed(notice) {
-  console.error(`[dsh-safekeep] ${notice}`)
-  return `${shown(message('relay'))}\n${notice}`
-}

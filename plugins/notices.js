@@ -22,18 +22,34 @@ export const standingNotices = () => [...standing.values()].map(({ text }) => te
  */
 export function notify(ctx, text) {
   const notice = standing.get(text.en) ?? { text, holders: 0, told: new WeakSet() }
-  if (notice.holders === 0) setTimeout(() => console.error(`[dsh-safekeep] ${shown(text)}`), PRINT_DELAY_MS)
+  if (notice.holders === 0) setTimeout(() => print(shown(text)), PRINT_DELAY_MS)
   ctx.effect(() => {
     standing.set(text.en, notice)
     notice.holders += 1
     return () => --notice.holders === 0 && standing.delete(text.en)
   })
-  ctx.on('agent/pre-step', async (/** @type {{ agent: Agent }} */ { agent }, next) => {
-    const decision = await next()
-    const stepFollows = decision.kind === 'enter' && decision.messages.length > 0
-    if (!stepFollows || isSubagent(agent.session) || notice.told.has(agent)) return decision
+  addAtPrompts(ctx, (agent) => {
+    if (notice.told.has(agent)) return []
     notice.told.add(agent)
-    const told = noticeMessage(`${shown(message('relay'))}\n${shown(text)}`, { summary: shown(text) })
-    return { ...decision, messages: [...decision.messages, told] }
+    return [shown(text)]
   })
 }
+
+/**
+ * Adds the notices that are `due` to each step of a person's session that begins with a message.
+ * @param {Context} ctx
+ * @param {(agent: Agent) => string[] | Promise<string[]>} due
+ */
+export function addAtPrompts(ctx, due) {
+  ctx.on('agent/pre-step', async ({ agent }, next) => {
+    const decision = await next()
+    if (decision.kind !== 'enter' || decision.messages.length === 0 || isSubagent(agent.session)) return decision
+    return { ...decision, messages: [...decision.messages, ...(await due(agent)).map(forUser)] }
+  })
+}
+
+/** A message that has the agent pass a notice on. */
+export const forUser = (/** @type {string} */ notice) =>
+  noticeMessage(`${shown(message('relay'))}\n${notice}`, { summary: notice })
+
+export const print = (/** @type {string} */ notice) => console.error(`[dsh-safekeep] ${notice}`)

@@ -1,11 +1,12 @@
 // What the five Cordis rows have in common: none of them may stop DSH from starting.
 
 import { isDeepStrictEqual } from 'node:util'
-import { causeOf, describeFailure, message } from './messages.js'
+import { countTurns } from './host.js'
+import { describeFailure, message } from './messages.js'
 import { AddonError, loadNative } from './native.js'
 import { notify } from './notices.js'
 
-/** @import { Context, Dynamic, Tool } from './dsh.d.ts' */
+/** @import { Context, Dynamic } from './dsh.d.ts' */
 /** @import { Native } from './native.js' */
 
 /**
@@ -64,16 +65,16 @@ export function defineRow(row, start) {
       if (isDeepStrictEqual(next, inForce)) return
       inForce = next
       await fiber?.dispose()
-      const run = async (/** @type {Context} */ scope) => {
-        if (next.notice) notify(scope, next.notice)
-        await start(scope, native, structuredClone(next.config), entry.written)
-        entry.started = true
-      }
-      const apply = (/** @type {Context} */ scope) =>
-        run(scope).catch((error) => {
+      const apply = async (/** @type {Context} */ scope) => {
+        try {
+          if (next.notice) notify(scope, next.notice)
+          await start(scope, native, structuredClone(next.config), entry.written)
+          entry.started = true
+        } catch (error) {
           entry.started = false
           reportIn(scope)(error)
-        })
+        }
+      }
       fiber = ctx.plugin({ name: row, apply })
       await fiber
     }
@@ -88,6 +89,7 @@ export function defineRow(row, start) {
         return queue
       },
     }
+    countTurns(ctx)
     ctx.effect(() => {
       loaded.add(entry)
       return () => loaded.delete(entry)
@@ -110,17 +112,5 @@ export function configSchema(describe) {
       validate: (/** @type {unknown} */ value) => ({ value }),
       jsonSchema: { input: jsonSchema, output: jsonSchema },
     },
-  }
-}
-
-/**
- * @param {Context} ctx a context that injects `tools`
- * @param {Tool} tool
- */
-export function registerTool(ctx, tool) {
-  try {
-    ctx.tools.register(tool)
-  } catch (error) {
-    notify(ctx, message('tool_taken', { name: tool.name, cause: causeOf(error) }))
   }
 }

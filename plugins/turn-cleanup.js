@@ -1,35 +1,21 @@
 // The row `turn-cleanup`: tells the addon about calls and turns, and delivers its notice.
 
 import { isInert } from './calls.js'
-import { isSubagent, noticeMessage, rootSession, sandboxOf, sessionCwd } from './host.js'
+import { callerOf, hasRunningSubagent, isSubagent, noticeMessage, rootSession, sandboxOf } from './host.js'
 import { notify } from './notices.js'
-import { configSchema, defineRow, isRunning, registerTool } from './row.js'
+import { configSchema, defineRow, isRunning } from './row.js'
+import { registerTool } from './tools.js'
 
-/** @import { Agent, Context, Dynamic, Execution, Session, Tool } from './dsh.d.ts' */
-/** @import { CleanupSession, TurnCleanup } from '../native/index.d.ts' */
-
-/**
- * @typedef {object} SessionState
- * @property {number} turn
- * @property {number} since when it was last checked, or gave up a turn
- * @property {number} [noticeTurn] the last turn in which a notice reached the model
- * @property {Set<Agent>} subagents
- * @property {Promise<unknown>} queue
- */
+/** @import { Agent, Context, Execution, UserMessage } from './dsh.d.ts' */
+/** @import { TurnCleanup } from '../native/index.d.ts' */
 
 const SOURCE = 'dsh-turn-cleanup'
 /** After the host's own guidance on policy and tools. */
 const GUIDANCE_ORDER = 3200
-const WRITE_INTENTS = ['fs/write-intent', 'fs/edit-intent']
-/** Tools that write nothing themselves. What appears while they wait is not the agent's doing. */
-const PASSIVE_TOOLS =
-  /^(read(_image)?|glob|grep|todo_write|ask_user_question|exit_plan_mode|wait_agent|list_agents|send_message|web_\w+|subagent\w*|report_temp_cleanup)$/
 
-/**
- * Outlives the row, which DSH applies anew whenever its config is saved.
- * @type {WeakMap<Session, SessionState>}
- */
-const states = new WeakMap()
+/** Tidiness is not worth a failed turn, so whatever the addon rejects with is dropped. */
+const letBe = () => undefined
+const isOurs = (/** @type {UserMessage} */ message) => message.source?.kind === SOURCE
 
 export const name = 'turn-cleanup'
 export const Config = configSchema((native) => native.cleanupSchema())
@@ -41,7 +27,9 @@ export const apply = defineRow(name, async (ctx, native, config) => {
   if (cleanup.enabled) {
     watchCalls(ctx, cleanup)
     watchTurns(ctx, cleanup)
-    ctx.inject(['tools'], (scope) => registerTool(scope, reportTool(ctx, cleanup)))
+    const run = (/** @type {Execution} */ { agent, arguments: args }) =>
+      cleanup.report(agent && ownerOf(ctx, agent), (agent && callerOf(ctx, agent.session).turn) ?? 0, args ?? {})
+    registerTool(ctx, native, { offer: () => cleanup.tool(), run, render: (report) => cleanup.describeReport(report) })
     ctx.inject(['systemPrompt'], (scope) => {
       scope.systemPrompt.section({ name: 'safekeep:scratch', order: GUIDANCE_ORDER, text: () => cleanup.guidance() })
     })
@@ -49,37 +37,14 @@ export const apply = defineRow(name, async (ctx, native, config) => {
   await cleanup.logStart()
 })
 
-/** @param {Session} session */
-function stateOf(session) {
-  const state = states.get(session) ?? { turn: 0, since: Date.now(), subagents: new Set(), queue: Promise.resolve() }
-  states.set(session, state)
-  return state
-}
-
 /**
- * Runs `work` after the session's earlier work. A failure gives undefined: tidiness is not worth a failed turn.
- * @template T
- * @param {Session} session
- * @param {() => Promise<T>} work
- * @returns {Promise<T | undefined>}
- */
-function inOrder(session, work) {
-  const state = stateOf(session)
-  const result = state.queue.then(work).catch(() => undefined)
-  state.queue = result
-  return result
-}
-
-/**
- * The person's session behind an agent, if it has a working directory.
+ * The person's session behind an agent.
  * @param {Context} ctx
- * @param {Agent | undefined} agent
- * @returns {{ root: Session, session: CleanupSession } | undefined}
+ * @param {Agent} agent
  */
 function ownerOf(ctx, agent) {
-  const root = agent && rootSession(ctx, agent.session)
-  const cwd = root && sessionCwd(ctx, root)
-  return root && cwd ? { root, session: { id: root.id, cwd } } : undefined
+  const root = rootSession(ctx, agent.session)
+  return { id: root.id, cwd: callerOf(ctx, root).cwd }
 }
 
 /**
@@ -88,32 +53,19 @@ function ownerOf(ctx, agent) {
  */
 function watchCalls(ctx, cleanup) {
   ctx.on('tools/execute', async (/** @type {Execution} */ exec, next) => {
+    if (!exec.agent || !cleanup.watches(exec.name) || isInert(exec)) return next()
     const owner = ownerOf(ctx, exec.agent)
-    if (!exec.agent || !owner || PASSIVE_TOOLS.test(exec.name) || isInert(exec)) return next()
-    const { root, session } = owner
-    if (isSubagent(exec.agent.session)) stateOf(root).subagents.add(exec.agent)
     // Tools such as `brain_write` announce no write intent.
-    const named = typeof exec.arguments?.path === 'string' ? [exec.arguments.path] : []
-    await inOrder(root, () => cleanup.beginCall(session, named))
-    try {
-      return await next()
-    } finally {
-      await inOrder(root, () => cleanup.endCall(session))
-    }
+    await cleanup.beginCall(owner, typeof exec.arguments?.path === 'string' ? [exec.arguments.path] : []).catch(letBe)
+    return next().finally(() => cleanup.endCall(owner).catch(letBe))
   })
-
-  /**
-   * @param {{ displayPath: string }} target
-   * @param {Execution | undefined} exec
-   * @param {() => unknown} next
-   */
+  /** @type {Parameters<Context['on']>[1]} */
   const onIntent = async (target, exec, next) => {
-    const owner = ownerOf(ctx, exec?.agent)
-    if (owner) await inOrder(owner.root, () => cleanup.intendWrite(owner.session, target.displayPath))
+    if (exec?.agent) await cleanup.intendWrite(ownerOf(ctx, exec.agent), target.displayPath).catch(letBe)
     return next()
   }
   // The host's own listener ends the chain.
-  for (const event of WRITE_INTENTS) ctx.on(event, onIntent, { prepend: true })
+  for (const event of ['fs/write-intent', 'fs/edit-intent']) ctx.on(event, onIntent, { prepend: true })
 }
 
 /**
@@ -121,72 +73,29 @@ function watchCalls(ctx, cleanup) {
  * @param {TurnCleanup} cleanup
  */
 function watchTurns(ctx, cleanup) {
-  ctx.on('session/event', (/** @type {Session} */ session, { type, data }) => {
-    if (type === 'turn/start') stateOf(session).turn = data.turn
-    else if (type === 'user/message' && isOurs(data)) stateOf(session).noticeTurn = stateOf(session).turn
-    else if (type === 'turn/end' && ['aborted', 'error'].includes(data.reason?.kind)) {
-      stateOf(session).since = Date.now()
-      inOrder(session, () => cleanup.abandonTurn(session.id))
+  ctx.on('session/event', (session, { type, data }) => {
+    if (type === 'turn/start') cleanup.beginTurn(session.id)
+    if (type === 'user/message' && isOurs(data)) cleanup.noticeArrived(session.id)
+    if (type === 'turn/end' && ['aborted', 'error'].includes(data.reason?.kind))
+      cleanup.abandonTurn(session.id).catch(letBe)
+  })
+  ctx.on('session/disposed', (session) => cleanup.forget(session.id).catch(letBe))
+
+  ctx.on('agent/turn-stopping', async ({ agent, turn, signal }) => {
+    // A subagent in the background still needs its files. Its report will start another turn.
+    if (isSubagent(agent.session) || signal.aborted || hasRunningSubagent(ctx, agent.session)) return
+    const ending = {
+      turn,
+      sandbox: sandboxOf(ctx, agent.session),
+      noticeQueued: agent.inbox?.nextTurn?.some(isOurs) ?? false,
+      headless: ctx.get('headlessStartup') !== undefined,
+      vaultRowRuns: isRunning('safekeep'),
     }
+    const notice = await cleanup.finishTurn(ownerOf(ctx, agent), ending).catch(letBe)
+    // After a cancellation, any message would wake the agent that the user just stopped.
+    if (!notice || signal.aborted) return
+    const message = noticeMessage(notice.text, { kind: SOURCE, summary: notice.summary })
+    if (notice.followUp) agent.followup(message)
+    else agent.steer(message)
   })
-  ctx.on('session/disposed', (/** @type {Session} */ session) => inOrder(session, () => cleanup.forget(session.id)))
-
-  ctx.on('agent/turn-stopping', async (/** @type {{ agent: Agent, turn: number, signal: AbortSignal }} */ stop) => {
-    const { agent, turn, signal } = stop
-    const owner = ownerOf(ctx, agent)
-    if (!owner || isSubagent(agent.session) || signal.aborted) return
-    const state = stateOf(agent.session)
-    await inOrder(agent.session, async () => {
-      for (const subagent of state.subagents) if (subagent.status !== 'running') state.subagents.delete(subagent)
-      // A subagent in the background still needs its files. Its report will start another turn.
-      if (state.subagents.size > 0) return
-      const notice = await cleanup.finishTurn(owner.session, {
-        turn,
-        since: state.since,
-        sandbox: { ...sandboxOf(ctx, agent.session), cwd: owner.session.cwd },
-        hadNotice: state.noticeTurn === turn,
-        noticeQueued: /** @type {Dynamic} */ (agent).inbox?.nextTurn?.some(isOurs) ?? false,
-        canFollowUp: typeof agent.followup === 'function',
-        headless: ctx.get('headlessStartup') !== undefined,
-        vaultRowRuns: isRunning('safekeep'),
-      })
-      state.since = Date.now()
-      // After a cancellation, any message would wake the agent that the user just stopped.
-      if (!notice || signal.aborted) return
-      const message = noticeMessage(notice.text, { kind: SOURCE, summary: notice.summary })
-      if (notice.followUp) agent.followup?.(message)
-      else agent.steer(message)
-    })
-  })
-}
-
-/** @param {{ source?: { kind: string } }} message */
-const isOurs = (message) => message.source?.kind === SOURCE
-
-/**
- * @param {Context} ctx
- * @param {TurnCleanup} cleanup
- * @returns {Tool}
- */
-function reportTool(ctx, cleanup) {
-  const texts = cleanup.toolTexts()
-  const count = { type: 'number' }
-  const file = {
-    type: 'object',
-    properties: { path: { type: 'string', description: texts.path }, bytes: { ...count, description: texts.bytes } },
-    required: ['path'],
-  }
-  return {
-    name: 'report_temp_cleanup',
-    description: texts.description,
-    parameters: { type: 'object', properties: { files: { type: 'array', items: file } }, required: ['files'] },
-    output: {
-      schema: { type: 'object', properties: { accepted: count, ignored: count, bytes: count } },
-      render: (_, report) => [{ type: 'text', text: cleanup.describeReport(report) }],
-    },
-    execute(args, exec) {
-      const owner = ownerOf(ctx, exec.agent)
-      return cleanup.report(owner?.session, owner ? stateOf(owner.root).turn : 0, args ?? {})
-    },
-  }
 }

@@ -1,13 +1,13 @@
-// The row `destructive-command-review`: review before a shell call, and the breaker around it.
+// The row `destructive-command-review`: review before a call, and the breaker around it.
 
 import { askPerson, neverAsks } from '../ask.js'
-import { callerOf, callOf, followCalls, runCall, tell, unwatchedIn } from '../calls.js'
+import { callOf, followCalls, tell } from '../calls.js'
 import { registerCommand } from '../commands.js'
-import { currentPreset, rootSession, settleCwd } from '../host.js'
+import { currentPreset, rootSession } from '../host.js'
 import { causeOf, message, shown } from '../messages.js'
 import { notify } from '../notices.js'
 import { configSchema, defineRow, isRunning } from '../row.js'
-import { askAboutJobs, runGuarded } from './breaker.js'
+import { runGuarded } from './breaker.js'
 import { consult } from './model.js'
 
 /** @import { Context, Execution } from '../dsh.d.ts' */
@@ -16,16 +16,6 @@ import { consult } from './model.js'
 /** @import { Call } from '../calls.js' */
 
 const DENIAL_INFO = { name: 'DestructiveCommandReviewError', code: 'DESTRUCTIVE_COMMAND_REVIEW' }
-const REVERSIBLE_TOOLS = ['fsx_delete', 'fsx_move']
-/** Our own tools that delete. They see to consent themselves, so no breaker counts their work. */
-const SELF_GUARDED_TOOLS = [...REVERSIBLE_TOOLS, 'safekeep_undo']
-const SAVE_COUNTERS_MS = 5000
-
-/**
- * Outlives the row, which may be applied anew while a call waits for the person.
- * @type {WeakMap<Execution, { call: Call, acts: boolean }>}
- */
-const seen = new WeakMap()
 
 export const name = 'destructive-command-review'
 export const inject = ['tools']
@@ -34,11 +24,20 @@ export const Config = configSchema((native) => native.reviewSchema())
 export const apply = defineRow(name, async (ctx, native, config) => {
   const reviewer = new native.Reviewer(config)
   for (const notice of reviewer.notices) notify(ctx, notice)
-  if (reviewer.options.enabled) listen(ctx, native, reviewer)
+  if (reviewer.options.enabled) {
+    followCalls(ctx, native)
+    ctx.on('tools/pre-execute', (exec, next) => beforeCall(ctx, native, reviewer, exec, next), { prepend: true })
+    registerCommand(ctx, reviewer.options.allowCommand, (agent, input) =>
+      native.allowCommand(rootSession(ctx, agent.session).id, input),
+    )
+    // What cannot be saved stays in memory for the next time.
+    const saveCounters = () => native.saveCounters().catch(() => {})
+    ctx.on('session/event', (_, { type }) => void (type === 'turn/end' && saveCounters()))
+    ctx.effect(() => saveCounters)
+  }
 
   ctx.inject(['permissionPresets'], (scope) => {
-    const { names } = scope.permissionPresets
-    const notice = Array.isArray(names) && reviewer.checkPresets(names)
+    const notice = reviewer.checkPresets(scope.permissionPresets.names)
     if (notice) notify(scope, notice)
   })
 
@@ -56,54 +55,30 @@ export const apply = defineRow(name, async (ctx, native, config) => {
  * @param {Context} ctx
  * @param {Native} native
  * @param {Reviewer} reviewer
+ * @param {Execution} exec
+ * @param {() => Promise<{ kind: string }>} next
  */
-function listen(ctx, native, reviewer) {
-  followCalls(ctx, native)
-  askAboutJobs(ctx)
-  keepCounters(ctx, native)
-  registerCommand(ctx, { name: 'allow', hint: '[ID]', description: reviewer.options.allowDescription }, (input) =>
-    native.allowCommand(rootSession(ctx, input.agent.session).id, input.rawInput),
-  )
-
-  /** @type {(tag: string, exec: Execution, asked?: boolean) => (error: unknown) => undefined} */
-  const logFault = (tag, exec, asked) => (error) => {
-    ctx.logger.warn(`${name}: ${tag}: ${causeOf(error)}`)
-    reviewer.logFault(tag, exec.agent?.session.id ?? '', exec.name, causeOf(error), asked).catch(() => {})
-    return undefined
+async function beforeCall(ctx, native, reviewer, exec, next) {
+  const decision = await next()
+  if (['deny', 'cancel'].includes(decision.kind)) return decision
+  /** @type {(tag: string, error: unknown, asked?: boolean) => undefined} */
+  const logFault = (tag, error, asked) =>
+    void reviewer.logFault(tag, exec.agent?.session.id ?? '', exec.name, causeOf(error), asked).catch(() => {})
+  const describe = reviewer.describe.bind(reviewer)
+  const call = await callOf(ctx, native, exec, describe).catch((error) => logFault('internal-error', error))
+  if (!call) return decision
+  call.onFault = (error) => logFault('guard-error', error)
+  try {
+    if (!reviewer.actsUnder(currentPreset(ctx, call.agent.session))) return decision
+    const denial = await review(ctx, reviewer, call)
+    const arm = () => new native.Breaker(reviewer, call.native, call.outer?.native)
+    if (!call.native.inert) call.runGuarded = (run) => runGuarded({ ctx, call, breaker: arm() }, run)
+    return denial ?? decision
+  } catch (error) {
+    logFault('internal-error', error, true)
+    const question = message('review_fault', { cause: causeOf(error) })
+    return { kind: 'ask', reason: shown(question), displayReason: question }
   }
-
-  const beforeCall = async (/** @type {Execution} */ exec, /** @type {() => Promise<{ kind: string }>} */ next) => {
-    const decision = await next()
-    if (['deny', 'cancel'].includes(decision.kind)) return decision
-    /** @type {Call | undefined} */
-    let call
-    try {
-      await settleCwd(ctx, exec)
-      call = callOf(ctx, native, exec, (input, shells) => reviewer.describe(input, shells))
-      if (!call) return decision
-      const acts = reviewer.actsUnder(currentPreset(ctx, call.agent.session))
-      seen.set(exec, { call, acts })
-      return (acts && (await review(ctx, reviewer, call))) || decision
-    } catch (error) {
-      logFault('internal-error', exec, Boolean(call))(error)
-      const question = message('review_fault', { cause: causeOf(error) })
-      return call ? { kind: 'ask', reason: shown(question), displayReason: question } : decision
-    }
-  }
-  ctx.on('tools/pre-execute', beforeCall, { prepend: true })
-
-  /** @type {Parameters<Context['on']>[1]} */
-  const aroundCall = (/** @type {Execution} */ exec, next) => {
-    if (exec.agent && SELF_GUARDED_TOOLS.includes(exec.name))
-      return unwatchedIn(native, callerOf(ctx, exec.agent.session).workspace, next)
-    const { call, acts } = seen.get(exec) ?? {}
-    if (!call) return next()
-    const onFault = logFault('guard-error', exec)
-    if (!acts || call.native.inert) return runCall(call, next, onFault)
-    const breaker = new native.Breaker(reviewer, call.native, call.outer?.native)
-    return runGuarded({ ctx, call, breaker, onFault }, next)
-  }
-  ctx.on('tools/execute', aroundCall, { prepend: true })
 }
 
 /**
@@ -114,39 +89,18 @@ function listen(ctx, native, reviewer) {
  */
 async function review(ctx, reviewer, call) {
   const { native, exec, agent } = call
-  const tools = REVERSIBLE_TOOLS.filter((tool) => (exec.parent ? isRunning('fs-extra') : ctx.tools.get(tool, agent)))
-  const review = reviewer.review(native, neverAsks(ctx, agent.session), tools)
+  const agentHas = (/** @type {string} */ tool) => (exec.parent ? isRunning('fs-extra') : ctx.tools.get(tool, agent))
+  const review = reviewer.review(native, neverAsks(ctx, agent.session), ['fsx_delete', 'fsx_move'].filter(agentHas))
   let step = await review.open()
   if (step.type === 'Consult') {
-    const { reply, error } = await consult(ctx, reviewer.options, {
-      ...step,
-      session: agent.session,
-      signal: exec.signal,
-    })
+    const { reply, error } = await consult(ctx, reviewer.options, step, agent.session, exec.signal)
     // DSH runs no call that was cancelled, and the review has not failed.
     if (exec.signal.aborted) return undefined
     step = await review.judged(reply, error)
   }
   // An `ask` decision would hide our reason from the agent after a refusal.
-  if (step.type === 'Ask')
-    step = await review.answered(await askPerson(ctx, exec, { reason: step.text, displayReason: step.display }))
+  if (step.type === 'Ask') step = await review.answered(await askPerson(ctx, exec, step.question))
   if (step.type === 'Pass' && step.note) tell(call, step.note)
   if (step.type !== 'Deny') return undefined
   return { kind: 'deny', reason: step.text, info: { ...DENIAL_INFO, reason: step.reason } }
-}
-
-/**
- * @param {Context} ctx
- * @param {Native} native
- */
-function keepCounters(ctx, native) {
-  // What cannot be saved stays in memory for the next time.
-  const save = () => native.saveCounters().catch(() => {})
-  ctx.effect(() => {
-    const timer = setInterval(save, SAVE_COUNTERS_MS).unref()
-    return () => {
-      clearInterval(timer)
-      return save()
-    }
-  })
 }

@@ -1,12 +1,12 @@
 // Passes the pages' requests to the addon, with the facts that only DSH knows.
 
 import { tellAgent } from '../commands.js'
-import { sessionCwd } from '../host.js'
+import { callerOf } from '../host.js'
 import { describeFailure, message } from '../messages.js'
 import { AddonError, loadNative } from '../native.js'
 import { notify, standingNotices } from '../notices.js'
 import { refreshRows, runningRows } from '../row.js'
-import { holdingTurns } from '../vault/undo.js'
+import { holdingTurns } from '../vault.js'
 import { mount } from './transport.js'
 
 /** @import { Agent, Context, Dynamic } from '../dsh.d.ts' */
@@ -80,7 +80,7 @@ const failure = (error, request) => ({
 async function workspaceOf(ctx, id) {
   if (typeof id !== 'string') return undefined
   const live = ctx.get('sessions')?.get(id)
-  if (live) return sessionCwd(ctx, live)
+  if (live) return callerOf(ctx, live).cwd
   /** @type {{ header: { id: string, cwd?: string } }[]} */
   const stored = (await ctx.get('sessionQuery')?.listSessions()) ?? []
   return stored.find(({ header }) => header.id === id)?.header.cwd

@@ -2,22 +2,18 @@
 
 use std::convert::Infallible;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
+use std::sync::Arc;
 
 use base::config::RowConfig;
 use guard::Settings;
 use napi_derive::napi;
-use parking_lot::{Mutex, RwLock};
-use serde_json::Value;
-use tools::cleanup::ledger::{Ledger, total};
-use tools::cleanup::{Activity, Caller, Claim, Cleanup, Config, SteerMode, TurnEnd};
+use serde_json::{Value, json};
+use tools::cleanup::ledger::total;
+use tools::cleanup::live::{self, ACTIVITY, TurnClock};
+use tools::cleanup::{Claim, Cleanup, Config, Owner, SteerMode, TurnEnd};
 
 use super::files::SessionSandbox;
-use super::{Message, blocking, js_error, messages};
-
-/// Outlives the row, which DSH applies anew whenever its config is saved, even in the middle of a turn.
-static ACTIVITY: LazyLock<Mutex<Activity>> = LazyLock::new(Mutex::default);
-static LOADED: RwLock<Option<Arc<Cleanup>>> = RwLock::new(None);
+use super::{Message, ToolOffer, blocking, js_error, messages};
 
 /// A person's session; for a subagent, the one that started it.
 #[napi(object)]
@@ -29,14 +25,9 @@ pub struct CleanupSession {
 #[napi(object)]
 pub struct CleanupTurn {
     pub turn: u32,
-    /// When the session was last checked or gave up a turn, in milliseconds since 1970.
-    pub since: i64,
     pub sandbox: SessionSandbox,
-    /// This turn has had a notice, or was started by one.
-    pub had_notice: bool,
     /// An earlier notice has not reached the model yet.
     pub notice_queued: bool,
-    pub can_follow_up: bool,
     pub headless: bool,
     /// Whether the row `safekeep` is enabled.
     pub vault_row_runs: bool,
@@ -48,13 +39,6 @@ pub struct CleanupNotice {
     pub summary: String,
     /// Whether it starts a new turn, rather than adding a step to this one.
     pub follow_up: bool,
-}
-
-#[napi(object)]
-pub struct CleanupToolTexts {
-    pub description: String,
-    pub path: String,
-    pub bytes: String,
 }
 
 /// The result of `report_temp_cleanup`.
@@ -80,13 +64,13 @@ impl TurnCleanup {
         let read = Config::read(&config);
         Settings::change_current(|settings| settings.set_cleanup_dir(read.config.scratch.clone().unwrap_or_default()));
         let cleanup = Arc::new(Cleanup::new(read.config, &Settings::current(), &process_dir()));
-        *LOADED.write() = Some(cleanup.clone());
+        live::load(cleanup.clone());
         Self { cleanup, notices: messages(read.notices) }
     }
 
     #[napi(catch_unwind)]
     pub fn stop(&self) {
-        LOADED.write().take_if(|loaded| Arc::ptr_eq(loaded, &self.cleanup));
+        live::unload(&self.cleanup);
     }
 
     #[napi(getter, catch_unwind)]
@@ -109,6 +93,22 @@ impl TurnCleanup {
     #[napi]
     pub async fn log_start(&self) -> napi::Result<()> {
         self.run(|cleanup| cleanup.log_start(&process_dir())).await
+    }
+
+    /// Whether files that appear during a call of this tool can be the agent's.
+    #[napi(catch_unwind)]
+    pub fn watches(&self, tool: String) -> bool {
+        live::watches(&tool)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn begin_turn(&self, session_id: String) {
+        live::begin_turn(&session_id);
+    }
+
+    #[napi(catch_unwind)]
+    pub fn notice_arrived(&self, session_id: String) {
+        live::notice_arrived(&session_id);
     }
 
     /// `named` are the files that the call's arguments say it may write.
@@ -135,12 +135,20 @@ impl TurnCleanup {
             if !turn.vault_row_runs {
                 Arc::make_mut(&mut settings).vault.enabled = false;
             }
-            let CleanupTurn { turn, since, sandbox, had_notice, notice_queued, can_follow_up, headless, .. } = turn;
-            let caller = session.into();
-            let sandbox = sandbox.into();
-            let since = jiff::Timestamp::from_millisecond(since).unwrap_or_default();
-            let end = TurnEnd { caller, since, sandbox, turn, had_notice, notice_queued, can_follow_up, headless };
-            let notice = cleanup.finish_turn(&ACTIVITY, &settings, &end)?;
+            let TurnClock { since, had_notice } = live::clock(&session.id);
+            let CleanupTurn { turn, sandbox, notice_queued, headless, .. } = turn;
+            let end = TurnEnd {
+                caller: session.into(),
+                sandbox: sandbox.into(),
+                since,
+                turn,
+                had_notice,
+                notice_queued,
+                headless,
+            };
+            let notice = cleanup.finish_turn(&ACTIVITY, &settings, &end);
+            live::restart_clock(&end.caller.session);
+            let notice = notice?;
             let follow_up = notice.mode == SteerMode::Followup;
             Some(CleanupNotice { text: notice.text, summary: notice.summary, follow_up })
         })
@@ -150,20 +158,29 @@ impl TurnCleanup {
     /// For a turn that was cancelled or failed.
     #[napi]
     pub async fn abandon_turn(&self, session_id: String) -> napi::Result<()> {
+        live::restart_clock(&session_id);
         self.run(move |cleanup| ACTIVITY.lock().abandon_turn(&cleanup.config, &session_id)).await
     }
 
     #[napi]
     pub async fn forget(&self, session_id: String) -> napi::Result<()> {
-        self.run(move |_| ACTIVITY.lock().forget(&session_id)).await
+        self.run(move |_| live::forget(&session_id)).await
     }
 
     #[napi(catch_unwind)]
-    pub fn tool_texts(&self) -> CleanupToolTexts {
-        CleanupToolTexts {
+    pub fn tool(&self) -> ToolOffer {
+        let path = json!({ "type": "string", "description": self.cleanup.say(text!(cleanup::tool_path)) });
+        let bytes = json!({ "type": "number", "description": self.cleanup.say(text!(cleanup::tool_bytes)) });
+        let file = json!({ "type": "object", "properties": { "path": path, "bytes": bytes }, "required": ["path"] });
+        let files = json!({ "type": "array", "items": file });
+        let count = json!({ "type": "number" });
+        ToolOffer {
+            name: "report_temp_cleanup".into(),
             description: self.cleanup.say(text!(cleanup::tool_description)),
-            path: self.cleanup.say(text!(cleanup::tool_path)),
-            bytes: self.cleanup.say(text!(cleanup::tool_bytes)),
+            parameters: json!({ "type": "object", "properties": { "files": files }, "required": ["files"] }),
+            result: Some(
+                json!({ "type": "object", "properties": { "accepted": count, "ignored": count, "bytes": count } }),
+            ),
         }
     }
 
@@ -175,7 +192,7 @@ impl TurnCleanup {
         };
         self.run(move |cleanup| {
             let mut sizes = Vec::new();
-            if let Some(caller) = session.map(Caller::from) {
+            if let Some(caller) = session.map(Owner::from) {
                 let claims = files.iter().filter_map(Claim::read);
                 sizes.extend(claims.filter_map(|claim| ACTIVITY.lock().claim_deleted(&caller, &claim)));
                 cleanup.log_report(&caller, turn, sizes.len(), total(sizes.clone()));
@@ -202,25 +219,15 @@ impl TurnCleanup {
     }
 }
 
-impl From<CleanupSession> for Caller {
+impl From<CleanupSession> for Owner {
     fn from(session: CleanupSession) -> Self {
         Self::new(session.id, Path::new(&session.cwd))
     }
 }
 
-/// For review: whether a notice told the root session to delete the file at the resolved `path`, as it is now.
-pub fn was_listed(session: &str, path: &Path) -> bool {
-    ACTIVITY.lock().was_listed(session, path)
-}
-
 #[napi(catch_unwind)]
 pub fn cleanup_schema() -> Value {
     Config::read(&Value::Null).schema
-}
-
-/// `None` unless the row is loaded and keeps one.
-pub(super) fn ledger() -> Option<Ledger> {
-    LOADED.read().as_ref()?.ledger.clone()
 }
 
 fn process_dir() -> PathBuf {

@@ -13,12 +13,12 @@ use napi_derive::napi;
 use serde_json::{Value, json};
 use tools::files::brain::{Brain, Code, Failure, Outcome, Report};
 use tools::files::fsx::{Question, Reply, Token, Unanswered};
-use tools::files::{Caller, Tool, brain, fsx};
+use tools::files::{Tool, ToolContext, brain, fsx};
 use vault::Call;
 
-use super::{Message, blocking, js_error, messages};
+use super::{Message, ToolOffer, blocking, js_error, messages};
 
-/// `{ ...sandboxOf(ctx, session), cwd }`, read anew for every call.
+/// Read anew for every call.
 #[napi(object)]
 pub struct SessionSandbox {
     pub mode: Option<String>,
@@ -50,28 +50,27 @@ pub struct FileToolCall {
     pub root_session: Option<String>,
     pub turn: Option<u32>,
     pub call_id: Option<String>,
+    /// The session's project.
+    pub workspace: Option<String>,
 }
 
 impl FileToolCall {
-    fn into_parts(self) -> (String, String, Caller) {
-        let Self { tool, arguments, sandbox, vault_row_runs, session, root_session, turn, call_id } = self;
+    fn into_parts(self) -> (String, String, ToolContext) {
+        let Self { tool, arguments, sandbox, vault_row_runs, session, root_session, turn, call_id, .. } = self;
         let prompt = root_session.as_deref().and_then(|root| guard::undo::prompt_of(root, turn));
         let call = Call { session, root_session, turn, prompt, call_id, tool: Some(tool.clone()), ..Call::default() };
-        (tool, arguments, Caller { sandbox: sandbox.into(), settings: Settings::current(), vault_row_runs, call })
+        (tool, arguments, ToolContext { sandbox: sandbox.into(), settings: Settings::current(), vault_row_runs, call })
     }
 }
 
-#[napi(object)]
-pub struct FileTool {
-    pub name: String,
-    pub description: String,
-    /// A JSON Schema.
-    pub parameters: Value,
-}
-
-impl From<Tool> for FileTool {
+impl From<Tool> for ToolOffer {
     fn from(tool: Tool) -> Self {
-        Self { name: tool.name.into(), description: tool.description.to_string(), parameters: tool.schema() }
+        Self {
+            name: tool.name.into(),
+            description: tool.description.to_string(),
+            parameters: tool.schema(),
+            result: None,
+        }
     }
 }
 
@@ -98,8 +97,8 @@ impl FsxConsent {
 }
 
 #[napi(catch_unwind)]
-pub fn fsx_tools() -> Vec<FileTool> {
-    fsx::tools().into_iter().map(FileTool::from).collect()
+pub fn fsx_tools() -> Vec<ToolOffer> {
+    fsx::tools().into_iter().map(ToolOffer::from).collect()
 }
 
 #[napi(catch_unwind)]
@@ -180,10 +179,10 @@ impl BrainKit {
         messages(self.notices.clone())
     }
 
-    /// Whether `enter` is due when a session starts, since no workspace was known to scaffold at load.
+    /// Whether `enter` is due. Most steps find the session as the last one did, and need no trip to another thread.
     #[napi(catch_unwind)]
-    pub fn scaffolds_sessions(&self) -> bool {
-        self.brain.config().scaffold && self.brain.config().workspace.is_none()
+    pub fn is_new_place(&self, sandbox: SessionSandbox) -> bool {
+        self.brain.is_new_place(&sandbox.into())
     }
 
     #[napi]
@@ -209,8 +208,11 @@ impl BrainKit {
 }
 
 #[napi(catch_unwind)]
-pub fn brain_tool() -> FileTool {
-    brain::tool().into()
+pub fn brain_tool() -> ToolOffer {
+    let properties = json!({ "status": { "type": "string" } });
+    let result =
+        json!({ "type": "object", "properties": properties, "required": ["status"], "additionalProperties": true });
+    ToolOffer { result: Some(result), ..brain::tool().into() }
 }
 
 #[napi(catch_unwind)]

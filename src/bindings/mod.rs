@@ -21,6 +21,27 @@ pub struct Message {
     pub en: String,
 }
 
+/// A command for the person.
+#[napi(object)]
+pub struct SlashCommand {
+    pub name: String,
+    pub hint: String,
+    pub description: String,
+    /// It may change files, so no turn may start while it runs.
+    pub holds_turns: bool,
+}
+
+/// A tool for the agent.
+#[napi(object)]
+pub struct ToolOffer {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema.
+    pub parameters: serde_json::Value,
+    /// The JSON Schema of its result, unless that is text.
+    pub result: Option<serde_json::Value>,
+}
+
 impl From<Text> for Message {
     fn from(Text { zh, en }: Text) -> Self {
         Self { zh, en }

@@ -17,7 +17,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::call::{CallInput, ShellState, ToolCall};
-use super::{Message, blocking, messages};
+use super::{Message, SlashCommand, blocking, messages};
 
 /// Runs work that touches the disk and has no error of its own.
 pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> napi::Result<T> {
@@ -46,8 +46,7 @@ pub enum ReviewStep {
         prompt: String,
     },
     Ask {
-        text: String,
-        display: Message,
+        question: Message,
     },
     Deny {
         text: String,
@@ -61,7 +60,7 @@ impl From<Step> for ReviewStep {
             Step::Pass => Self::Pass { note: None },
             Step::PassNoting(note) => Self::Pass { note: Some(note.to_string()) },
             Step::Consult(prompt) => Self::Consult { system: prompt.system, prompt: prompt.user },
-            Step::Ask(question) => Self::Ask { text: question.to_string(), display: question.into() },
+            Step::Ask(question) => Self::Ask { question: question.into() },
             Step::Deny { message, reason } => Self::Deny { text: message.to_string(), reason: reason.to_string() },
         }
     }
@@ -74,7 +73,7 @@ pub struct ReviewOptions {
     pub provider: Option<String>,
     pub model: Option<String>,
     pub timeout_ms: u32,
-    pub allow_description: String,
+    pub allow_command: SlashCommand,
 }
 
 /// The answer to a slash command.
@@ -119,7 +118,12 @@ impl Reviewer {
             provider,
             model,
             timeout_ms: config.judge.timeout_ms,
-            allow_description: text!(review::allow_description).to_string(),
+            allow_command: SlashCommand {
+                name: "allow".into(),
+                hint: "[ID]".into(),
+                description: text!(review::allow_description).to_string(),
+                holds_turns: false,
+            },
         }
     }
 
@@ -166,7 +170,7 @@ impl Reviewer {
             self.inner.judge.clone(),
             call.call.clone(),
             situation,
-            call.keeper.clone(),
+            call.recorder.clone(),
         ))))
     }
 

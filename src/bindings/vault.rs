@@ -11,10 +11,10 @@ use napi_derive::napi;
 use serde_json::{Value, json};
 use vault::Vault;
 
-use super::files::SessionSandbox;
+use super::files::FileToolCall;
 use super::review::call::{CallInput, CallerInput, ShellState, ToolCall};
 use super::review::{CommandReply, off_thread};
-use super::{Message, blocking};
+use super::{Message, SlashCommand, ToolOffer, blocking, messages};
 
 /// The vault under the settings in force. It does disk work.
 pub fn current_vault() -> vault::Result<Arc<Vault>> {
@@ -38,37 +38,21 @@ impl From<Outcome> for CommandReply {
 pub struct UndoOffer {
     /// False with `vault: false`, when there is nothing new to undo.
     pub enabled: bool,
-    pub commands: Vec<UndoCommand>,
-    pub tools: Vec<UndoTool>,
-}
-
-#[napi(object)]
-pub struct UndoCommand {
-    pub name: String,
-    pub hint: String,
-    pub description: String,
-    /// It may change files, so no turn may start while it runs.
-    pub holds_turns: bool,
-}
-
-#[napi(object)]
-pub struct UndoTool {
-    pub name: String,
-    pub description: String,
-    /// A JSON Schema.
-    pub parameters: Value,
+    pub commands: Vec<SlashCommand>,
+    pub tools: Vec<ToolOffer>,
 }
 
 #[napi(catch_unwind)]
 pub fn undo_offer() -> UndoOffer {
     let enabled = Settings::current().vault.enabled;
-    let commands = undo::COMMANDS.iter().map(|command| UndoCommand {
+    let commands = undo::COMMANDS.iter().map(|command| SlashCommand {
         name: command.name.into(),
         hint: command.hint.into(),
         description: (command.description)().to_string(),
         holds_turns: command.holds_turns,
     });
-    let tools = undo::TOOLS.iter().filter(|_| enabled).map(|tool| UndoTool {
+    let tools = undo::TOOLS.iter().filter(|_| enabled).map(|tool| ToolOffer {
+        result: None,
         name: tool.name.into(),
         description: (tool.description)().to_string(),
         parameters: json!({ "type": "object", "properties": (tool.properties)(), "additionalProperties": false }),
@@ -114,18 +98,18 @@ pub struct UndoReport {
     pub changed: Vec<String>,
 }
 
-/// Runs one of the offer's tools. `args` is JSON text.
+/// Runs one of the offer's tools.
 #[napi]
-pub async fn undo_tool(
-    name: String,
-    caller: CallerInput,
-    sandbox: SessionSandbox,
-    args: String,
-) -> napi::Result<UndoReport> {
+pub async fn undo_tool(call: FileToolCall) -> napi::Result<UndoReport> {
+    let FileToolCall { tool: name, arguments, sandbox, session, root_session, turn, call_id, workspace, .. } = call;
     let tool = undo::TOOLS.iter().find(|tool| tool.name == name).ok_or_else(|| not_offered(&name))?;
+    let (Some(session), Some(root_session), Some(workspace)) = (session, root_session, workspace) else {
+        return Err(napi::Error::from_reason(format!("{name} needs a session")));
+    };
+    let caller = guard::call::Caller { session, root_session, turn, call_id };
     let run = move || {
-        let vault = undo::vault_for(&Settings::current(), Path::new(&caller.workspace))?;
-        (tool.run)(&*vault.ok_or_else(|| text!(undo::no_checkpoints))?, &caller.into(), &sandbox.into(), &args)
+        let vault = undo::vault_for(&Settings::current(), Path::new(&workspace))?;
+        (tool.run)(&*vault.ok_or_else(|| text!(undo::no_checkpoints))?, &caller, &sandbox.into(), &arguments)
     };
     let outcome = blocking(run).await?;
     Ok(UndoReport { text: outcome.text.to_string(), changed: path_texts(&outcome.changed) })
@@ -148,17 +132,17 @@ pub async fn turn_summary(caller: CallerInput) -> napi::Result<Option<String>> {
     Ok(blocking(summarise).await?.map(|summary| summary.to_string()))
 }
 
-/// The first-use notice, or null once it has been given.
-#[napi]
-pub async fn introduce_vault() -> napi::Result<Option<Message>> {
-    off_thread(|| undo::introduce(&Settings::current()).map(Message::from)).await
-}
-
 /// Starts copying the workspace ahead of its calls, if that is due, and gives what the user has yet to be told.
 #[napi]
 pub async fn vault_on_prompt(session: String, workspace: String) -> napi::Result<Vec<Message>> {
-    let notices = blocking(move || undo::on_prompt(&Settings::current(), &session, Path::new(&workspace))).await?;
-    Ok(notices.into_iter().map(Message::from).collect())
+    let due = move || {
+        let settings = Settings::current();
+        let introduction = undo::introduce(&settings);
+        // A vault that cannot be opened is reported by the first call that needs it.
+        let others = undo::on_prompt(&settings, &session, Path::new(&workspace)).unwrap_or_default();
+        messages(introduction.into_iter().chain(others))
+    };
+    off_thread(due).await
 }
 
 /// Runs retention if it is due.

@@ -41,7 +41,7 @@ pub async fn answer_web(request: Value, host: WebHost) -> napi::Result<WebReply>
         rows: host.rows,
         notices: host.notices.into_iter().map(|Message { zh, en }| Text { zh, en }).collect(),
         workspace: host.workspace.map(PathBuf::from),
-        ledger: super::cleanup::ledger(),
+        ledger: tools::cleanup::live::ledger(),
         agent_is_busy: host.agent_is_busy,
     };
     blocking(move || {

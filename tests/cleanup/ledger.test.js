@@ -22,8 +22,8 @@ const LEAVE_FILES = `
     await cleanup.beginCall(session, [file])
     writeFileSync(file, '')
     await cleanup.endCall(session)
-    const flags = { hadNotice: false, noticeQueued: false, canFollowUp: true, headless: false, vaultRowRuns: true }
-    await cleanup.finishTurn(session, { turn, since: 0, sandbox, ...flags })
+    const flags = { noticeQueued: false, headless: false, vaultRowRuns: true }
+    await cleanup.finishTurn(session, { turn, sandbox, ...flags })
   }`
 
 test("processes that share a ledger lose none of each other's events, and the pages can read them", async (t) => {

@@ -73,6 +73,7 @@ test('on rc.8 run_code is outside the sandbox, so what it deletes in a read-only
       thesis = join(workspace, 'thesis')
     },
     steps: [() => tool('run_code', { code: code(), description: 'scripted program' })],
+    reviewer: ['{"destructive":false}'],
     inputs: ['/undo --yes'],
   })
   assert.match(run.toolResults[0].text, /\[safekeep\] .*2 个/)

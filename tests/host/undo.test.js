@@ -183,6 +183,7 @@ test('what a run_code program deletes by itself can be undone', async (t) => {
     env: { DSH_TOOLS_MODE: 'ptc' },
     prepare: (paths) => ({ workspace } = paths),
     steps: [() => call('run_code', { code: code(), description: 'scripted program' })],
+    reviewer: ['{"destructive":false}'],
     inputs: ['/undo --yes'],
   })
   assert.match(run.toolResults[0].text, /\[safekeep\] .*2 个/)

@@ -15,7 +15,7 @@ use guard::Settings;
 use guard::call::{Call, Caller, Input, Launch};
 use guard::judge::{Case, Situation, Step};
 use guard::review::{Config, Reviewer};
-use guard::undo::Keeper;
+use guard::undo::Recorder;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use vault::{Query, SILENT, Selection, Vault};
@@ -111,9 +111,9 @@ fn play(case: &Labelled, model: Model, limit: Limit, root: &Path) -> Outcome {
         ..Input::default()
     };
     let call = Arc::new(Call::new(input, reviewer.config.rules.clone(), settings.clone()).unwrap());
-    let keeper = Arc::new(Keeper::new(call.clone(), true, |_, _| false));
+    let recorder = Arc::new(Recorder::new(call.clone(), true, |_, _| false));
 
-    let mut review = Case::new(reviewer.judge.clone(), call.clone(), Situation::default(), keeper.clone());
+    let mut review = Case::new(reviewer.judge.clone(), call.clone(), Situation::default(), recorder.clone());
     let step = match (review.open(), model) {
         (Step::Consult(_), Model::Lenient) => review.judged(Ok(r#"{"destructive":false}"#.into())),
         (Step::Consult(_), Model::Failing { .. }) => review.judged(Err("no answer".into())),
@@ -128,7 +128,7 @@ fn play(case: &Labelled, model: Model, limit: Limit, root: &Path) -> Outcome {
 
     let labelled = case.loses.iter().map(|name| workspace.join(name)).filter(|path| path.is_file());
     let before: Vec<(Vec<u8>, PathBuf)> = labelled.map(|path| (fs::read(&path).unwrap(), path)).collect();
-    keeper.begin();
+    recorder.begin();
     if case.shell == "bash" {
         world("bash", root, &case.command);
     }
@@ -138,7 +138,7 @@ fn play(case: &Labelled, model: Model, limit: Limit, root: &Path) -> Outcome {
             fs::remove_file(path).unwrap();
         }
     }
-    keeper.finish();
+    recorder.finish();
 
     let vault = Vault::open(&settings.vault).unwrap();
     let id = vault.list(&Query::default()).unwrap()[0].id;

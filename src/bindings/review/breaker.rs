@@ -20,7 +20,7 @@ pub enum BreakerStep {
     Pass,
     KillJob,
     Announce { text: String },
-    Ask { text: String, display: Message },
+    Ask { question: Message },
     RunAgain,
     Report { text: String, changed: Vec<String>, is_error: bool },
 }
@@ -31,7 +31,7 @@ impl From<Step> for BreakerStep {
             Step::Pass => Self::Pass,
             Step::KillJob => Self::KillJob,
             Step::Announce(text) => Self::Announce { text: text.to_string() },
-            Step::Ask(question) => Self::Ask { text: question.to_string(), display: question.into() },
+            Step::Ask(question) => Self::Ask { question: question.into() },
             Step::RunAgain => Self::RunAgain,
             Step::Report { text, changed, is_error } => {
                 Self::Report { text: text.to_string(), changed: path_texts(&changed), is_error }
@@ -51,7 +51,7 @@ impl Breaker {
     pub fn new(reviewer: &Reviewer, call: &ToolCall, outer: Option<&ToolCall>) -> Self {
         let config = reviewer.inner.config.breaker.clone();
         let outer = outer.map(|outer| outer.call.clone());
-        let case = Case::new(config, reviewer.inner.log.clone(), call.call.clone(), call.keeper.clone(), outer);
+        let case = Case::new(config, reviewer.inner.log.clone(), call.call.clone(), call.recorder.clone(), outer);
         Self(Arc::new(Mutex::new(case)))
     }
 

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use guard::Settings;
 use guard::call::{Call, Caller, Input, Launch, Shells};
 use guard::review::Config;
-use guard::undo::Keeper;
+use guard::undo::Recorder;
 use napi_derive::napi;
 
 use super::off_thread;
-use crate::bindings::{blocking, cleanup};
+use crate::bindings::blocking;
 
 #[napi(object)]
 pub struct CallerInput {
@@ -64,7 +64,7 @@ impl ShellState {
 #[napi]
 pub struct ToolCall {
     pub(super) call: Arc<Call>,
-    pub(super) keeper: Arc<Keeper>,
+    pub(super) recorder: Arc<Recorder>,
 }
 
 impl ToolCall {
@@ -91,7 +91,10 @@ impl ToolCall {
         let cwd = cwd.map_or_else(|| workspace.clone(), PathBuf::from);
         let input = Input { caller: caller.into(), workspace, cwd, tool, arguments, launch, shells };
         let call = Arc::new(Call::new(input, config.rules.clone(), Settings::current())?);
-        Some(Self { keeper: Arc::new(Keeper::new(call.clone(), has_vault, cleanup::was_listed)), call })
+        Some(Self {
+            recorder: Arc::new(Recorder::new(call.clone(), has_vault, tools::cleanup::live::was_listed)),
+            call,
+        })
     }
 }
 
@@ -100,34 +103,34 @@ impl ToolCall {
     /// Whether `begin` and `end` are known to have nothing to do. Each trip to another thread has its cost.
     #[napi(getter, catch_unwind)]
     pub fn inert(&self) -> bool {
-        self.call.is_known_inert() && self.keeper.holds_nothing()
+        self.call.is_known_inert() && self.recorder.holds_nothing()
     }
 
     /// Takes the checkpoint, just before the tool runs.
     #[napi]
     pub async fn begin(&self) -> napi::Result<()> {
-        let keeper = self.keeper.clone();
-        off_thread(move || keeper.begin()).await
+        let recorder = self.recorder.clone();
+        off_thread(move || recorder.begin()).await
     }
 
     /// After `begin`: what its checkpoint leaves unprotected, the first time that a session meets it.
     #[napi(catch_unwind)]
     pub fn unprotected(&self) -> Option<String> {
-        self.keeper.unprotected().map(|text| text.to_string())
+        self.recorder.unprotected().map(|text| text.to_string())
     }
 
     /// Notes that it goes on as a job.
     #[napi]
     pub async fn detach(&self) -> napi::Result<()> {
-        let keeper = self.keeper.clone();
-        off_thread(move || keeper.detach()).await
+        let recorder = self.recorder.clone();
+        off_thread(move || recorder.detach()).await
     }
 
     /// Drops the checkpoint of a call that never ran.
     #[napi]
     pub async fn abandon(&self) -> napi::Result<()> {
-        let keeper = self.keeper.clone();
-        blocking(move || keeper.abandon()).await
+        let recorder = self.recorder.clone();
+        blocking(move || recorder.abandon()).await
     }
 
     /// Writes the receipt, once the tool or its job has ended. `output` is that of a persistent shell, unless it
@@ -135,10 +138,10 @@ impl ToolCall {
     #[napi]
     pub async fn end(&self, output: Option<String>) -> napi::Result<Option<String>> {
         let call = self.call.clone();
-        let keeper = self.keeper.clone();
+        let recorder = self.recorder.clone();
         off_thread(move || {
             call.ran(output.as_deref());
-            keeper.finish().map(|note| note.to_string())
+            recorder.finish().map(|note| note.to_string())
         })
         .await
     }

@@ -71,7 +71,7 @@ pub struct World<'a> {
 }
 
 /// The statement that started a script, and whether it was exempt.
-pub struct Caller(Statement, bool);
+pub struct OuterStatement(Statement, bool);
 
 struct ScriptFrame {
     allowed: Vec<Range<usize>>,
@@ -177,7 +177,7 @@ impl<'a> World<'a> {
     }
 
     /// The first half of [`Self::enter_script`], for a shell that holds the world itself. `None` past a limit.
-    pub fn begin_script(&mut self, text: &str) -> Option<Caller> {
+    pub fn begin_script(&mut self, text: &str) -> Option<OuterStatement> {
         if text.len() > MAX_SCRIPT_BYTES {
             let limit = bytesize::ByteSize(MAX_SCRIPT_BYTES as u64);
             self.doubt(DoubtKind::Limit, text!(analysis::too_long, limit = limit));
@@ -192,12 +192,12 @@ impl<'a> World<'a> {
         }
         let allowed = self.request.allowed.map(|find| find(text)).unwrap_or_default();
         self.scripts.push(ScriptFrame { allowed, called_by_exempt: self.exempt });
-        Some(Caller(self.statement.clone(), self.exempt))
+        Some(OuterStatement(self.statement.clone(), self.exempt))
     }
 
-    pub fn end_script(&mut self, caller: Caller) {
+    pub fn end_script(&mut self, caller: OuterStatement) {
         self.scripts.pop();
-        Caller(self.statement, self.exempt) = caller;
+        OuterStatement(self.statement, self.exempt) = caller;
     }
 
     /// Names the simple command that the next effects belong to. `span` is in bytes of the current script.

@@ -62,7 +62,7 @@ impl Mode {
 }
 
 /// A session's sandbox at the time of one call. Its paths are absolute, and may pass through links.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Sandbox {
     pub mode: Mode,
     /// What relative paths start from.

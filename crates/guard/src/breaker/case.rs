@@ -19,7 +19,7 @@ use super::trip::{Moment, Trip};
 use super::vigil::Vigil;
 use crate::call::{Action, Call};
 use crate::consent::Logbook;
-use crate::undo::{Keeper, Outcome};
+use crate::undo::{Outcome, Recorder};
 
 /// Later on, a mass deletion beside a job may well be the user's own.
 const JOB_ABORT_WINDOW: Duration = Duration::from_secs(60);
@@ -51,7 +51,7 @@ pub struct Case {
     config: Config,
     log: Arc<Logbook>,
     call: Arc<Call>,
-    keeper: Arc<Keeper>,
+    recorder: Arc<Recorder>,
     /// The `run_code` call that this one is made from.
     outer: Option<Arc<Call>>,
     /// When the tool was last known not to be running: before its checkpoint, and then after its end.
@@ -78,14 +78,14 @@ impl Case {
         config: Config,
         log: Arc<Logbook>,
         call: Arc<Call>,
-        keeper: Arc<Keeper>,
+        recorder: Arc<Recorder>,
         outer: Option<Arc<Call>>,
     ) -> Self {
         Self {
             config,
             log,
             call,
-            keeper,
+            recorder,
             outer,
             still_at: Instant::now(),
             armed: None,
@@ -247,7 +247,7 @@ impl Case {
     }
 
     fn ask(&mut self) -> Step {
-        let question = self.trip.as_ref().and_then(|trip| trip.question(self.keeper.offer_back(&trip.gone)));
+        let question = self.trip.as_ref().and_then(|trip| trip.question(self.recorder.offer_back(&trip.gone)));
         question.map_or_else(|| self.answered(Answer::Unavailable), Step::Ask)
     }
 
@@ -256,8 +256,8 @@ impl Case {
         trip.record_answer(&self.log, &self.call, answer);
         let aftermath = match answer {
             Answer::AllowedOnce => None,
-            Answer::Rejected => self.keeper.give_back(&trip.gone),
-            Answer::Cancelled | Answer::Unavailable => self.keeper.way_back(&trip.gone).map(Outcome::said),
+            Answer::Rejected => self.recorder.give_back(&trip.gone),
+            Answer::Cancelled | Answer::Unavailable => self.recorder.way_back(&trip.gone).map(Outcome::said),
         };
         let (aftermath, changed) = aftermath.map(|outcome| (outcome.text, outcome.changed)).unzip();
         let unannounced = self.about_job().filter(|_| trip.moment == Moment::Running);

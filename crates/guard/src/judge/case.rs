@@ -15,7 +15,7 @@ use super::prompt::{Judgement, Prompt, prompt};
 use super::wording::{self, Refusal};
 use crate::call::{Call, excerpt};
 use crate::consent::{DENIALS, Fingerprint};
-use crate::undo::{Cover, Keeper};
+use crate::undo::{Cover, Recorder};
 
 const LISTED_COMMAND_CHARS: usize = 200;
 const QUOTED_REPLY_CHARS: usize = 200;
@@ -52,14 +52,14 @@ pub struct Case {
     judge: Arc<Judge>,
     call: Arc<Call>,
     situation: Situation,
-    keeper: Arc<Keeper>,
+    recorder: Arc<Recorder>,
     began: Instant,
     awaiting: Option<Awaiting>,
 }
 
 impl Case {
-    pub fn new(judge: Arc<Judge>, call: Arc<Call>, situation: Situation, keeper: Arc<Keeper>) -> Self {
-        Self { judge, call, situation, keeper, began: Instant::now(), awaiting: None }
+    pub fn new(judge: Arc<Judge>, call: Arc<Call>, situation: Situation, recorder: Arc<Recorder>) -> Self {
+        Self { judge, call, situation, recorder, began: Instant::now(), awaiting: None }
     }
 
     pub fn open(&mut self) -> Step {
@@ -118,7 +118,7 @@ impl Case {
     /// Rewriting a file is a tool's everyday work, so it is put to a person only where undo would fail.
     fn open_without_command(&mut self) -> Step {
         let destroyed = self.call.destroyed_paths();
-        if destroyed.is_empty() || !self.keeper.is_enabled() || self.keeper.has_copies_of(&destroyed) {
+        if destroyed.is_empty() || !self.recorder.is_enabled() || self.recorder.has_copies_of(&destroyed) {
             return Step::Pass;
         }
         let facts = self.gather(self.call.settings.analyse_removal(&destroyed, self.call.workspace.clone()), false);
@@ -131,7 +131,7 @@ impl Case {
 
     fn gather(&self, analysis: Analysis, flagged: bool) -> Facts {
         let fingerprint = Fingerprint::of(&self.call, &analysis);
-        Facts { cover: self.keeper.cover(&analysis), analysis, flagged, fingerprint }
+        Facts { cover: self.recorder.cover(&analysis), analysis, flagged, fingerprint }
     }
 
     /// The table "How a call is decided" of `docs/review.md`, row by row.
@@ -145,7 +145,7 @@ impl Case {
         if let Some(reason) = facts.beyond_undo() {
             return self.object_without_model(facts, reason);
         }
-        if !facts.flagged && self.keeper.loses_only_own_files(&facts.analysis) {
+        if !facts.flagged && self.recorder.loses_only_own_files(&facts.analysis) {
             self.call.approve();
             return self.pass_without_model(text!(review::own_files));
         }

@@ -7,7 +7,7 @@ use base::messages::Text;
 use base::paths;
 use vault::{Forecast, Uncovered};
 
-use super::Keeper;
+use super::Recorder;
 use crate::call::forecast;
 
 /// Of the losses that were measured on this machine.
@@ -22,7 +22,7 @@ pub enum Cover {
     NoCheckpoint(Text),
 }
 
-impl Keeper {
+impl Recorder {
     pub fn cover(&self, analysis: &Analysis) -> Cover {
         if !self.is_enabled() {
             return Cover::VaultOff;

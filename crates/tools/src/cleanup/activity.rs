@@ -11,7 +11,7 @@ use base::stamp::{Stamp, is_gone};
 use serde_json::Value;
 
 use super::scratch::Listing;
-use super::{Caller, Config};
+use super::{Config, Owner};
 
 /// So many own files of a session are measured around each of its calls. Further ones are known by name only.
 const MAX_WATCHED: usize = 2_000;
@@ -73,7 +73,7 @@ impl Claim {
 
 impl Activity {
     /// `named` are the files that the call's arguments say it may write.
-    pub fn begin_call(&mut self, config: &Config, caller: &Caller, named: &[PathBuf]) {
+    pub fn begin_call(&mut self, config: &Config, caller: &Owner, named: &[PathBuf]) {
         self.look_at_scratch(config, caller);
         let session = self.session(caller);
         session.disown_changed();
@@ -83,12 +83,12 @@ impl Activity {
     }
 
     /// To be called during a call, before the file changes.
-    pub fn intend_write(&mut self, caller: &Caller, path: &Path) {
+    pub fn intend_write(&mut self, caller: &Owner, path: &Path) {
         let path = paths::real(&caller.workspace.join(path));
         self.session(caller).intents.entry(path).or_insert_with_key(|path| Stamp::of(path));
     }
 
-    pub fn end_call(&mut self, config: &Config, caller: &Caller) {
+    pub fn end_call(&mut self, config: &Config, caller: &Owner) {
         self.look_at_scratch(config, caller);
         let session = self.session(caller);
         session.open_calls = session.open_calls.saturating_sub(1);
@@ -99,7 +99,7 @@ impl Activity {
     }
 
     /// Notes a deletion for the freed-space figure, and returns its size. `None` if it cannot be taken.
-    pub fn claim_deleted(&mut self, caller: &Caller, claim: &Claim) -> Option<u64> {
+    pub fn claim_deleted(&mut self, caller: &Owner, claim: &Claim) -> Option<u64> {
         let path = paths::real(&caller.workspace.join(&claim.path));
         let deleted = &mut self.session(caller).turn.deleted;
         let bytes = deleted.get(&path).copied().or(claim.bytes).or_else(|| Some(Stamp::of(&path)?.size)).unwrap_or(0);
@@ -124,14 +124,14 @@ impl Activity {
         self.listings.retain(|folder, _| self.sessions.values().any(|other| folder.starts_with(&other.workspace)));
     }
 
-    pub(super) fn session(&mut self, caller: &Caller) -> &mut Session {
+    pub(super) fn session(&mut self, caller: &Owner) -> &mut Session {
         let session = self.sessions.entry(caller.session.clone()).or_default();
         session.workspace.clone_from(&caller.workspace);
         session
     }
 
     /// New files belong to a session if it alone had a call running since the last look.
-    fn look_at_scratch(&mut self, config: &Config, caller: &Caller) {
+    fn look_at_scratch(&mut self, config: &Config, caller: &Owner) {
         let Some(scratch) = &config.scratch else { return };
         let listing = self.listings.entry(caller.workspace.join(scratch)).or_default();
         let appeared = listing.refresh(&caller.workspace, scratch, config);

@@ -16,10 +16,10 @@ use super::activity::{Listed, Turn};
 use super::backups::{self, Family};
 use super::ledger::{Event, Kind, Removed};
 use super::prune::Pruning;
-use super::{Activity, Caller, Cleanup, Notice, RetentionMode, SteerMode, receipts};
+use super::{Activity, Cleanup, Notice, Owner, RetentionMode, SteerMode, receipts};
 
 pub struct TurnEnd {
-    pub caller: Caller,
+    pub caller: Owner,
     pub sandbox: Sandbox,
     pub turn: u32,
     /// When the session was last checked, or gave up a turn. Earlier receipts are not looked at.
@@ -28,7 +28,6 @@ pub struct TurnEnd {
     pub had_notice: bool,
     /// An earlier notice still waits behind the user's messages, so it is too soon to judge the response to it.
     pub notice_queued: bool,
-    pub can_follow_up: bool,
     /// The last message is all that the user will see.
     pub headless: bool,
 }
@@ -72,7 +71,7 @@ impl Cleanup {
             |paths: &[PathBuf]| Vec::from_iter(BTreeSet::from_iter(paths.iter().map(|path| caller.spell(path))));
         let temps = spelt(&left.temps);
         let backups = spelt(&left.backups);
-        let mode = if end.can_follow_up { self.config.steer_mode } else { SteerMode::Steer };
+        let mode = self.config.steer_mode;
         let notice = (temps.len() + backups.len() > 0).then(|| self.notice(&temps, &backups, mode, end.headless));
         if notice.is_some() {
             self.log_notice(caller, *number, mode, &temps, &backups);

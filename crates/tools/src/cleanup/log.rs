@@ -9,21 +9,21 @@ use base::journal::Log;
 use super::ledger::Event;
 use super::notice::quoted;
 use super::prune::Pruning;
-use super::{Caller, Cleanup, SteerMode, TurnEnd};
+use super::{Cleanup, Owner, SteerMode, TurnEnd};
 
 impl Cleanup {
     pub fn log_start(&self, process_dir: &Path) {
         self.log(process_dir, if self.config.enabled { "loaded" } else { "disabled" });
     }
 
-    pub fn log_report(&self, caller: &Caller, turn: u32, files: usize, bytes: u64) {
+    pub fn log_report(&self, caller: &Owner, turn: u32, files: usize, bytes: u64) {
         self.log(
             &caller.workspace,
             &format!("report session={} turn={turn} files={files} bytes={bytes}", caller.session),
         );
     }
 
-    pub(super) fn log_notice(&self, caller: &Caller, turn: u32, mode: SteerMode, temps: &[String], backups: &[String]) {
+    pub(super) fn log_notice(&self, caller: &Owner, turn: u32, mode: SteerMode, temps: &[String], backups: &[String]) {
         let mut fields = Vec::new();
         if !temps.is_empty() {
             fields.push(format!("files={} paths={}", temps.len(), self.paths(temps)));
@@ -36,7 +36,7 @@ impl Cleanup {
         self.log_turn(caller, turn, word, &fields.join(" "));
     }
 
-    pub(super) fn log_pruning(&self, caller: &Caller, turn: u32, pruning: &Pruning) {
+    pub(super) fn log_pruning(&self, caller: &Owner, turn: u32, pruning: &Pruning) {
         let keep = self.config.retention.keep;
         let limit = self.config.retention.max_prune;
         let deleted = pruning.deleted.len();
@@ -61,7 +61,7 @@ impl Cleanup {
         }
     }
 
-    pub(super) fn log_auto(&self, caller: &Caller, event: &Event) {
+    pub(super) fn log_auto(&self, caller: &Owner, event: &Event) {
         let count = event.pre_cleaned_count();
         let bytes = event.pre_cleaned_bytes();
         let pruned = event.pruned.len();
@@ -72,8 +72,8 @@ impl Cleanup {
         self.log_turn(&end.caller, end.turn, word, &format!("reason={reason}"));
     }
 
-    fn log_turn(&self, caller: &Caller, turn: u32, word: &str, fields: &str) {
-        let Caller { session, workspace } = caller;
+    fn log_turn(&self, caller: &Owner, turn: u32, word: &str, fields: &str) {
+        let Owner { session, workspace } = caller;
         self.log(workspace, &format!("{word} session={session} turn={turn} cwd={} {fields}", workspace.display()));
     }
 

@@ -5,6 +5,7 @@ mod backups;
 mod check;
 mod config;
 pub mod ledger;
+pub mod live;
 mod log;
 mod notice;
 mod prune;
@@ -39,13 +40,13 @@ impl Cleanup {
 
 /// A person's session. A subagent's calls count as those of the session that started it.
 #[derive(Clone, Debug)]
-pub struct Caller {
+pub struct Owner {
     pub session: String,
     /// Resolved.
     pub workspace: PathBuf,
 }
 
-impl Caller {
+impl Owner {
     pub fn new(session: String, cwd: &Path) -> Self {
         Self { session, workspace: base::paths::real(cwd) }
     }

@@ -13,7 +13,7 @@ use super::Sandbox;
 
 /// Who calls a tool.
 #[derive(Clone)]
-pub struct Caller {
+pub struct ToolContext {
     pub sandbox: Sandbox,
     pub settings: Arc<Settings>,
     /// Whether the row `safekeep` is enabled.
@@ -22,21 +22,21 @@ pub struct Caller {
     pub call: Call,
 }
 
-impl Caller {
+impl ToolContext {
     pub fn has_vault(&self) -> bool {
         self.vault_row_runs && self.settings.vault.enabled
     }
 }
 
 /// The checkpoint before a change. Dropped unfinished, it is discarded, since the change was not made.
-pub struct Kept {
+pub struct PendingChange {
     vault: Arc<Vault>,
     checkpoint: Option<Checkpoint>,
 }
 
-impl Kept {
+impl PendingChange {
     /// Keeps `paths`, which need not exist yet, or says why it cannot.
-    pub fn before(command: &str, paths: &[PathBuf], caller: &Caller) -> Result<Self, Text> {
+    pub fn before(command: &str, paths: &[PathBuf], caller: &ToolContext) -> Result<Self, Text> {
         if !caller.has_vault() {
             return Err(text!(files::vault_off));
         }
@@ -63,7 +63,7 @@ impl Kept {
     }
 }
 
-impl Drop for Kept {
+impl Drop for PendingChange {
     fn drop(&mut self) {
         // Retention removes one that stays.
         let _ = self.checkpoint.take().map(|checkpoint| self.vault.discard(checkpoint));

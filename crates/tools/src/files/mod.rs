@@ -9,5 +9,5 @@ mod tool;
 mod verify;
 
 use base::sandbox::{Mode, Sandbox, resolve};
-pub use keeping::Caller;
+pub use keeping::ToolContext;
 pub use tool::Tool;

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tools::cleanup::ledger::{Event, answers};
-use tools::cleanup::{Activity, Caller, Cleanup, Config, TurnEnd};
+use tools::cleanup::{Activity, Cleanup, Config, Owner, TurnEnd};
 
 /// A workspace with one session in it, and the vault off.
 pub struct Project {
@@ -20,7 +20,7 @@ pub struct Project {
     pub cleanup: Cleanup,
     pub settings: Settings,
     pub activity: Mutex<Activity>,
-    pub caller: Caller,
+    pub caller: Owner,
     pub mode: Mode,
     turn: Cell<u32>,
     since: Cell<Timestamp>,
@@ -34,7 +34,7 @@ impl Project {
         let settings = Settings::read_in(root.path().join("dsh/safekeep"), &json!({ "vault": false })).config;
         config.as_object_mut().unwrap().entry("messageLocale").or_insert("en".into());
         let cleanup = Cleanup::new(Config::read(&config).config, &settings, root.path());
-        let caller = Caller::new("one".into(), &workspace);
+        let caller = Owner::new("one".into(), &workspace);
         Self {
             root,
             cleanup,
@@ -79,7 +79,7 @@ impl Project {
         assert!(git.output().unwrap().status.success());
     }
 
-    pub fn call_by(&self, caller: &Caller, named: &[&str], work: impl FnOnce()) {
+    pub fn call_by(&self, caller: &Owner, named: &[&str], work: impl FnOnce()) {
         let named: Vec<PathBuf> = named.iter().map(PathBuf::from).collect();
         self.activity.lock().begin_call(&self.cleanup.config, caller, &named);
         work();
@@ -105,7 +105,6 @@ impl Project {
             since: self.since.get(),
             had_notice: false,
             notice_queued: false,
-            can_follow_up: true,
             headless: false,
         }
     }

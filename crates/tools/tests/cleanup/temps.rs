@@ -1,7 +1,7 @@
 use std::fs;
 
 use serde_json::json;
-use tools::cleanup::{Caller, SteerMode, TurnEnd};
+use tools::cleanup::{Owner, SteerMode, TurnEnd};
 
 use crate::fixture::{NOTHING, Project, items};
 
@@ -97,7 +97,7 @@ fn a_file_moved_into_scratch_is_not_the_agents_own() {
 #[test]
 fn scratch_files_belong_to_the_only_session_that_had_a_call_running() {
     let project = Project::new(json!({}));
-    let other = Caller { session: "two".into(), ..project.caller.clone() };
+    let other = Owner { session: "two".into(), ..project.caller.clone() };
     project.shell(|| {
         project.put(".agent-tmp/mine", "");
         project.call_by(&other, &[], || project.put(".agent-tmp/either", ""));
@@ -137,10 +137,10 @@ fn a_missing_workspace_or_a_file_in_place_of_scratch_gives_no_notice() {
 }
 
 #[test]
-fn a_host_without_follow_ups_is_steered() {
-    let project = Project::new(json!({}));
+fn a_steering_notice_is_verified_in_its_own_turn() {
+    let project = Project::new(json!({ "steerMode": "steer" }));
     project.write(&["probe-a"]);
-    let end = TurnEnd { can_follow_up: false, ..project.next_turn() };
+    let end = project.next_turn();
     let notice = project.cleanup.finish_turn(&project.activity, &project.settings, &end).unwrap();
     assert_eq!(notice.mode, SteerMode::Steer);
     assert!(!notice.text.contains("repeat"));
@@ -179,7 +179,7 @@ mod unix {
         let mut project = Project::new(json!({}));
         let link = project.root.path().join("link");
         symlink(&project.caller.workspace, &link).unwrap();
-        project.caller = Caller::new("one".into(), &link);
+        project.caller = Owner::new("one".into(), &link);
         project.write(&[link.join("probe-a").to_str().unwrap()]);
         assert_eq!(project.listed(), ["probe-a"]);
     }

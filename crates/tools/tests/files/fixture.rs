@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tools::files::brain::{Brain, Config};
 use tools::files::fsx::{Reply, Token};
-use tools::files::{Caller, fsx};
+use tools::files::{ToolContext, fsx};
 use vault::Call;
 
 /// A workspace beside a home folder and a folder `outside`. Paths are relative to the workspace.
 pub struct Project {
     pub root: PathBuf,
-    pub caller: Caller,
+    pub caller: ToolContext,
     pub brain: Brain,
     _folder: TempDir,
 }
@@ -27,7 +27,7 @@ impl Project {
         for name in ["work", "home", "outside"] {
             fs::create_dir(root.join(name)).unwrap();
         }
-        let caller = Caller {
+        let caller = ToolContext {
             sandbox: Sandbox::new(mode, root.join("work")),
             settings: Arc::new(Settings::read_in(root.join("data"), &Value::Null).config),
             vault_row_runs: false,

@@ -6,7 +6,7 @@ use crate::world::{Kind, Links, Place, World};
 
 /// What a copy of one tree onto another takes along, and what it removes.
 #[derive(Default)]
-struct Plan {
+struct TreeCopy {
     /// Empty for all files.
     files: Vec<Wildcard>,
     skipped_files: Vec<Wildcard>,
@@ -26,7 +26,7 @@ fn switch(word: &str) -> Option<String> {
 }
 
 pub fn robocopy(world: &mut World, call: &Invocation) -> Outcome {
-    let mut plan = Plan::default();
+    let mut plan = TreeCopy::default();
     let mut dirs = Vec::new();
     let mut switches = Vec::new();
     for word in call.args() {
@@ -62,7 +62,7 @@ pub fn xcopy(world: &mut World, call: &Invocation) -> Outcome {
     let target = operands.get(1).map_or(".", |word| word.as_str());
     let from = System::Windows.find(world, &call.process, source, Links::Follow);
     let to = System::Windows.find(world, &call.process, target, Links::Follow);
-    let mut plan = Plan { recurses: has("s") || has("e"), keeps_newer: has("d"), ..Plan::default() };
+    let mut plan = TreeCopy { recurses: has("s") || has("e"), keeps_newer: has("d"), ..TreeCopy::default() };
     if from.kind == Kind::File && to.kind != Kind::Dir && !target.ends_with(['\\', '/']) {
         plan.copy_file(world, &from, &to);
     } else if let Some(parent) = from.path.parent().filter(|_| from.kind != Kind::Dir) {
@@ -75,7 +75,7 @@ pub fn xcopy(world: &mut World, call: &Invocation) -> Outcome {
     Outcome::printing(Status::Unknown, Word::unknown())
 }
 
-impl Plan {
+impl TreeCopy {
     fn selects(&self, name: &str, is_dir: bool) -> bool {
         let any = |wildcards: &[Wildcard]| wildcards.iter().any(|wildcard| wildcard.matches(name));
         if is_dir {

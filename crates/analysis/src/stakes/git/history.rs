@@ -8,7 +8,7 @@ use base::git::{Fingerprint, work_tree_path};
 use base::messages::one_line;
 
 use super::doubt_unmeasured;
-use super::keeper::Keeper;
+use super::remains::Remains;
 use crate::model::{Loss, LossKind};
 use crate::world::git::{Entry, Flag, Handle, Holder, Id, Mode, Source, Store, differing, short_name};
 use crate::world::{Links, Survivors, World};
@@ -20,12 +20,12 @@ const TRUNKS: [&str; 3] = ["/main", "/master", "/develop"];
 
 struct Audit<'a, 'w> {
     world: &'a mut World<'w>,
-    keeper: Keeper,
+    remains: Remains,
     survivors: Survivors,
 }
 
 pub(super) fn record_losses(world: &mut World) {
-    let mut audit = Audit { keeper: Keeper::new(world), survivors: world.survivors(), world };
+    let mut audit = Audit { remains: Remains::new(world), survivors: world.survivors(), world };
     for repository in 0..audit.world.repositories.all.len() {
         let handles = audit.world.repositories.handles().into_iter().filter(|at| at.repository == repository);
         let staged: Option<Vec<()>> = handles.map(|at| audit.staged(at)).collect();
@@ -55,7 +55,7 @@ fn has_lines(text: &str, lines: &[String]) -> bool {
 
 impl Audit<'_, '_> {
     fn commits(&mut self, at: usize) -> Option<()> {
-        let lost = self.keeper.lost.as_ref()?;
+        let lost = self.remains.lost.as_ref()?;
         let repository = &self.world.repositories.all[at];
         let roots: Vec<(Holder, Id)> = repository.began.iter().filter(|(_, id)| lost.contains(id)).cloned().collect();
         let path = repository.place.clone();
@@ -98,7 +98,7 @@ impl Audit<'_, '_> {
 
     fn lost_below(&mut self, tip: Id) -> Option<Vec<Id>> {
         let store = &mut self.world.repositories.store;
-        let lost = self.keeper.lost.as_ref()?;
+        let lost = self.remains.lost.as_ref()?;
         let mut seen = HashSet::new();
         let mut commits = Vec::new();
         let mut pending = vec![tip];
@@ -115,12 +115,12 @@ impl Audit<'_, '_> {
     /// Whether a file, as the lost `commits` leave it at `tip`, has work in it that is nowhere else.
     fn loses_content(&mut self, holder: &Holder, tip: Id, commits: &[Id]) -> Option<bool> {
         let repositories = &mut self.world.repositories;
-        let heads = self.keeper.live.iter().filter_map(|at| {
+        let heads = self.remains.live.iter().filter_map(|at| {
             let repository = &repositories.all[at.repository];
             repository.commit_of(&repository.checkouts[at.checkout].head)
         });
         let is_trunk = |name: &str| TRUNKS.iter().any(|trunk| name.ends_with(trunk));
-        let refs = self.keeper.live.iter().take(1).flat_map(|at| &repositories.all[at.repository].refs);
+        let refs = self.remains.live.iter().take(1).flat_map(|at| &repositories.all[at.repository].refs);
         let heads: Vec<Id> = heads.take(1).chain(refs.filter(|(name, _)| is_trunk(name)).map(|(_, id)| *id)).collect();
         let store = &mut repositories.store;
         let parents = store.parents(tip);
@@ -143,7 +143,7 @@ impl Audit<'_, '_> {
             if since.is_none() && !is_stash && base.is_some() {
                 let mut commits = store.only_in(&heads, base.as_slice()).unwrap_or_default();
                 commits.truncate(MAX_SEARCHED_COMMITS);
-                self.keeper.search_also(commits.iter().copied());
+                self.remains.search_also(commits.iter().copied());
                 since = Some(commits);
             }
             let was_merged = |store: &Store| {
@@ -153,7 +153,7 @@ impl Audit<'_, '_> {
                 let mut texts = versions.into_iter().filter_map(|blob| store.text(blob));
                 !added.is_empty() && texts.any(|text| has_lines(&text, &added))
             };
-            if !self.keeper.keeps(store, &[entry.id]) && !was_merged(store) {
+            if !self.remains.keeps(store, &[entry.id]) && !was_merged(store) {
                 return store.in_time().map(|()| true);
             }
         }
@@ -165,7 +165,7 @@ impl Audit<'_, '_> {
 
     /// Whether some version of `path` that remains is `entry`, grew out of it, or has every line that it added.
     fn lives_on(&mut self, path: &str, entry: Entry, before: Option<&Entry>) -> bool {
-        if self.keeper.has_at_hand(&[entry.id]) {
+        if self.remains.has_at_hand(&[entry.id]) {
             return true;
         }
         let added = added_lines(&self.world.repositories.store, entry, before);
@@ -193,12 +193,12 @@ impl Audit<'_, '_> {
             return false;
         }
         let original = real.opened.location.work_tree.as_ref().map(|top| work_tree_path(top, path.into()));
-        staged.is_some_and(|staged| self.keeper.has_at_hand(&[staged.id]))
+        staged.is_some_and(|staged| self.remains.has_at_hand(&[staged.id]))
             || original.is_some_and(|original| original.is_file() && self.outlasts(&original))
     }
 
     fn outlasts(&self, original: &Path) -> bool {
-        self.survivors.hold(original) || self.keeper.survey.has_copy_of(original)
+        self.survivors.hold(original) || self.remains.survey.has_copy_of(original)
     }
 
     fn staged(&mut self, at: Handle) -> Option<()> {
@@ -215,7 +215,7 @@ impl Audit<'_, '_> {
             (now, _) => now.is_none(),
         };
         let Some(top) = real.opened.location.work_tree.clone() else { return Some(()) };
-        if checkout.index_forgiven || (untouched && self.keeper.live.contains(&at)) {
+        if checkout.index_forgiven || (untouched && self.remains.live.contains(&at)) {
             return Some(());
         }
         let index = repositories.real_index(at)?;
@@ -231,7 +231,7 @@ impl Audit<'_, '_> {
             let fingerprint = store.fingerprint(&original);
             // A working file with the same content either remains or is named itself.
             let in_file = fingerprint.ids().contains(&entry.id) || (edited_on && fingerprint != Fingerprint::Absent);
-            if !in_file && !self.keeper.keeps(store, &[entry.id]) {
+            if !in_file && !self.remains.keeps(store, &[entry.id]) {
                 lost.push(original);
             }
         }

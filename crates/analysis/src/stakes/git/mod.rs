@@ -2,7 +2,7 @@
 
 mod erase;
 mod history;
-mod keeper;
+mod remains;
 mod standing;
 
 use std::path::{Path, PathBuf};

@@ -10,7 +10,7 @@ use gix::worktree::stack::state::{attributes, ignore};
 use rayon::prelude::*;
 
 use super::doubt_unmeasured;
-use super::keeper::Keeper;
+use super::remains::Remains;
 use crate::world::World;
 use crate::world::git::{Id, Repositories, Store};
 
@@ -39,19 +39,19 @@ pub(in crate::stakes) fn standings(world: &mut World, files: &[PathBuf]) -> Vec<
             world.repositories.index(at);
         }
     }
-    let mut keeper = Keeper::new(world);
+    let mut remains = Remains::new(world);
     for at in outside {
         // The command may have put it in a new repository, or in one whose git directory is elsewhere.
         let store = &mut world.repositories.store;
-        let stored = store.known_fingerprint(&files[at]).is_some_and(|known| keeper.keeps(store, known.ids()));
-        if stored || keeper.survey.has_copy_of(&files[at]) {
+        let stored = store.known_fingerprint(&files[at]).is_some_and(|known| remains.keeps(store, known.ids()));
+        if stored || remains.survey.has_copy_of(&files[at]) {
             standings[at] = Standing::Held;
         }
     }
     for (top, (opened, members)) in work_trees {
         let paths: Vec<&Path> = members.iter().map(|at| files[*at].as_path()).collect();
         let erased = world.repositories.all.iter().any(|it| it.erased && it.place == opened.location.common_dir);
-        let found = in_work_tree(&mut world.repositories.store, &mut keeper, &top, &opened, erased, &paths);
+        let found = in_work_tree(&mut world.repositories.store, &mut remains, &top, &opened, erased, &paths);
         if found.is_none() || world.disk.out_of_time() {
             doubt_unmeasured(world, &top);
         }
@@ -63,7 +63,7 @@ pub(in crate::stakes) fn standings(world: &mut World, files: &[PathBuf]) -> Vec<
 
 fn in_work_tree(
     store: &mut Store,
-    keeper: &mut Keeper,
+    remains: &mut Remains,
     top: &Path,
     opened: &Opened,
     erased: bool,
@@ -93,7 +93,7 @@ fn in_work_tree(
         let filter = filter.iter_selected().find_map(|found| Some(found.assignment.state.as_bstr()?.to_owned()));
         let fingerprint = fingerprint.or_else(|| store.known_fingerprint(file)).unwrap_or(Fingerprint::Unreadable);
         let mut keeps = |store: &mut Store, blobs: &[Id]| {
-            if tracked { keeper.keeps(store, blobs) } else { keeper.has_at_hand(blobs) }
+            if tracked { remains.keeps(store, blobs) } else { remains.has_at_hand(blobs) }
         };
         // A filter may leave part of a file out of its blob. LFS keeps all of it, beside the objects.
         let held = match (&filter, fingerprint) {
@@ -105,7 +105,7 @@ fn in_work_tree(
             (Some(_), Fingerprint::Indexed(_)) => keeps(store, Fingerprint::by_content(file, hash, deadline).ids()),
             _ => keeps(store, fingerprint.ids()),
         };
-        let stored = filter.is_none_or(|filter| filter == "lfs") && keeper.survey.has_copy_of(file);
+        let stored = filter.is_none_or(|filter| filter == "lfs") && remains.survey.has_copy_of(file);
         standings.push(match () {
             () if held || stored => Standing::Held,
             () if tracked => Standing::Modified,

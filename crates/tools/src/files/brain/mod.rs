@@ -23,7 +23,7 @@ pub use request::tool;
 pub use state::Report;
 pub use store::MAX_FILE_BYTES;
 
-use super::{Caller, Mode, Sandbox};
+use super::{Mode, Sandbox, ToolContext};
 
 /// The row `brain-kit`, for as long as its config stays the same.
 pub struct Brain {
@@ -31,11 +31,12 @@ pub struct Brain {
     probes: Probes,
     /// The workspaces that have been set up, each with its latest level.
     entered: Mutex<Vec<(PathBuf, Level)>>,
+    last_place: Mutex<Option<Sandbox>>,
 }
 
 impl Brain {
     pub fn new(config: Config, home: PathBuf) -> Self {
-        Self { config, probes: Probes::new(home), entered: Mutex::default() }
+        Self { config, probes: Probes::new(home), entered: Mutex::default(), last_place: Mutex::default() }
     }
 
     pub fn config(&self) -> &Config {
@@ -43,7 +44,7 @@ impl Brain {
     }
 
     /// Answers one call, given its arguments as JSON. The report is for the user, on a workspace's first use.
-    pub fn write(&self, arguments: &str, caller: &Caller) -> (Outcome, Option<Report>) {
+    pub fn write(&self, arguments: &str, caller: &ToolContext) -> (Outcome, Option<Report>) {
         let sandbox = &caller.sandbox;
         let prepared = Request::read(arguments).and_then(|request| {
             let base = self.config.workspace.as_ref().unwrap_or(&sandbox.cwd);

@@ -35,6 +35,12 @@ impl Brain {
         }
     }
 
+    /// Whether a session is to be set up that stands elsewhere than the one before. It touches no disk.
+    pub fn is_new_place(&self, sandbox: &Sandbox) -> bool {
+        let is_per_session = self.config.scaffold && self.config.workspace.is_none();
+        is_per_session && self.last_place.lock().replace(sandbox.clone()).as_ref() != Some(sandbox)
+    }
+
     /// Sets up the session's workspace, unless that was last done at the same level.
     pub fn enter(&self, sandbox: &Sandbox) -> Option<Report> {
         let workspace = self.workspace(sandbox);

@@ -15,10 +15,10 @@ use super::outcome::{Attempt, Code, Failure, Outcome, WriteMode, fenced};
 use super::request::Request;
 use super::store::{MAX_FILE_BYTES, Original, Slot, check_size};
 use super::{Level, anchor};
-use crate::files::Caller;
+use crate::files::ToolContext;
 use crate::files::failure::Cause;
 use crate::files::folder::{Folder, Open, optional, split};
-use crate::files::keeping::Kept;
+use crate::files::keeping::PendingChange;
 
 /// Nobody pastes more.
 const MAX_BLOCK_BYTES: u64 = 4 << 20;
@@ -26,7 +26,7 @@ const MAX_BLOCK_BYTES: u64 = 4 << 20;
 pub struct Job<'a> {
     pub request: &'a Request,
     pub path: &'a Path,
-    pub caller: &'a Caller,
+    pub caller: &'a ToolContext,
 }
 
 /// Why the file was not written.
@@ -114,7 +114,7 @@ impl Job<'_> {
         let old = old.map(|(file, old)| (file, old, slot.free_backup_name()));
         let backup = old.as_ref().map(|(_, _, name)| slot.folder.path_of(name));
         let paths: Vec<_> = [self.path.to_owned()].into_iter().chain(backup.clone()).collect();
-        let keep = || Kept::before(&format!("brain_write {}", self.path.display()), &paths, self.caller).ok();
+        let keep = || PendingChange::before(&format!("brain_write {}", self.path.display()), &paths, self.caller).ok();
         let kept = match old {
             Some((file, old, backup)) if old.is_shared => {
                 let kept = keep();
@@ -129,8 +129,10 @@ impl Job<'_> {
                 slot.put(content).map(|()| kept)?
             }
         };
-        let undo_id =
-            kept.and_then(Kept::finish).filter(|receipt| receipt.uncovered.is_empty()).map(|receipt| receipt.id);
+        let undo_id = kept
+            .and_then(PendingChange::finish)
+            .filter(|receipt| receipt.uncovered.is_empty())
+            .map(|receipt| receipt.id);
         Ok((backup.map(|path| path.to_string_lossy().into_owned()), undo_id))
     }
 

@@ -11,8 +11,8 @@ use guard::consent::{DENIALS, Fingerprint};
 use sha2::{Digest, Sha256};
 use vault::known_stores;
 
-use crate::files::Caller;
-use crate::files::keeping::Kept;
+use crate::files::ToolContext;
+use crate::files::keeping::PendingChange;
 
 const LISTED_STAKES: usize = 10;
 
@@ -39,7 +39,7 @@ pub enum Unanswered {
 
 impl Question {
     /// What the agent is told.
-    pub fn refuse(self, why: Unanswered, caller: &Caller) -> Text {
+    pub fn refuse(self, why: Unanswered, caller: &ToolContext) -> Text {
         let Self { text: question, token, command } = self;
         let Unanswered::NobodyToAsk { can_allow } = why else { return text!(files::rejected, question = question) };
         let id = caller
@@ -67,18 +67,18 @@ pub struct Change<'a> {
 
 pub struct Cleared {
     /// Or why there is no checkpoint.
-    kept: Option<Result<Kept, Text>>,
+    kept: Option<Result<PendingChange, Text>>,
     destroys: bool,
     destroys_folder: bool,
 }
 
 impl Change<'_> {
     /// The checkpoint comes first, so that a question promises undo only for what is already stored.
-    pub fn clear(&self, caller: &Caller, approved: Option<Token>) -> Result<Cleared, Question> {
+    pub fn clear(&self, caller: &ToolContext, approved: Option<Token>) -> Result<Cleared, Question> {
         let leaving = self.destroyed.iter().map(PathBuf::as_path).chain(self.moved);
         let guarded: Vec<Text> = leaving.filter_map(|path| guarded(path, caller)).collect();
         let loss = (!self.destroyed.is_empty()).then(|| measure(self.destroyed, caller));
-        let kept = (!self.touched.is_empty()).then(|| Kept::before(&self.command, self.touched, caller));
+        let kept = (!self.touched.is_empty()).then(|| PendingChange::before(&self.command, self.touched, caller));
         let holds = |store: &PathBuf| self.destroyed.iter().any(|path| within(&paths::real(store), path));
         let wipes_vault = !guarded.is_empty() && known_stores(&caller.settings.vault).iter().any(holds);
         let unsaved = match (&loss, &kept) {
@@ -118,7 +118,7 @@ impl Cleared {
     /// Takes the receipt, and adds to `outcome` how far it can be undone.
     pub fn conclude(self, outcome: Text) -> Text {
         let mut lines = vec![outcome];
-        match self.kept.map(|kept| kept.map(Kept::finish)) {
+        match self.kept.map(|kept| kept.map(PendingChange::finish)) {
             Some(Ok(Some(receipt))) => {
                 lines.push(text!(files::undo_id, id = receipt.id));
                 lines.extend(receipt.describe_loss().map(|loss| text!(undo::note_loss, loss = loss, id = receipt.id)));
@@ -134,7 +134,7 @@ impl Cleared {
 }
 
 /// What a dry run says: what is irreplaceable, and what would happen about it.
-pub fn forecast(path: &Path, caller: &Caller) -> Vec<Text> {
+pub fn forecast(path: &Path, caller: &ToolContext) -> Vec<Text> {
     let stakes = measure(&[path.to_owned()], caller).stakes;
     let guarded = guarded(path, caller).map(|reason| text!(files::would_ask, reason = reason));
     let prospect = match (is_at_stake(&stakes), caller.has_vault()) {
@@ -145,7 +145,7 @@ pub fn forecast(path: &Path, caller: &Caller) -> Vec<Text> {
     guarded.into_iter().chain(describe(&stakes)).chain([prospect]).collect()
 }
 
-fn measure(destroyed: &[PathBuf], caller: &Caller) -> Analysis {
+fn measure(destroyed: &[PathBuf], caller: &ToolContext) -> Analysis {
     caller.settings.analyse_removal(destroyed, caller.sandbox.workspace.clone())
 }
 
@@ -159,7 +159,7 @@ fn describe(stakes: &Stakes) -> Vec<Text> {
 }
 
 /// Why `path` may not leave its place without a person's consent, even if that can be undone.
-fn guarded(path: &Path, caller: &Caller) -> Option<Text> {
+fn guarded(path: &Path, caller: &ToolContext) -> Option<Text> {
     let holds = |folder: &Path| within(&paths::real(folder), path);
     if env::home_dir().is_some_and(|home| holds(&home)) {
         Some(text!(files::guard_home, path = path))

@@ -9,9 +9,9 @@ use super::Reply;
 use super::consent::{self, Change, Token};
 use super::remove::Removal;
 use crate::files::folder::{Metadata, locate, split};
-use crate::files::{Caller, failure};
+use crate::files::{ToolContext, failure};
 
-pub fn run(path: &Path, caller: &Caller, approved: Option<Token>) -> Result<Reply, Text> {
+pub fn run(path: &Path, caller: &ToolContext, approved: Option<Token>) -> Result<Reply, Text> {
     let Some((folder, metadata)) = locate(path).map_err(failure::at(path))? else {
         return Ok(text!(files::missing, path = path).into());
     };
@@ -36,7 +36,7 @@ pub fn run(path: &Path, caller: &Caller, approved: Option<Token>) -> Result<Repl
     Ok(Reply::Done { text: cleared.conclude(outcome), failed: leftovers.is_some(), changed: removal.removed })
 }
 
-pub fn dry_run(path: &Path, caller: &Caller) -> Result<Reply, Text> {
+pub fn dry_run(path: &Path, caller: &ToolContext) -> Result<Reply, Text> {
     let Some((_, metadata)) = locate(path).map_err(failure::at(path))? else {
         return Ok(text!(files::missing, path = path).into());
     };

@@ -17,7 +17,7 @@ use serde_json::Value;
 use super::folder::{Folder, locate};
 use super::resolve::{self, LastLink};
 use super::tool::{Kind, Tool};
-use super::{Caller, Mode, Sandbox, failure};
+use super::{Mode, Sandbox, ToolContext, failure};
 
 /// Deeper trees are not entered, since each level holds a folder open.
 const MAX_DEPTH: usize = 500;
@@ -72,13 +72,13 @@ pub fn tools() -> Vec<Tool> {
 }
 
 /// Answers one call of one of the [`tools`], given its arguments as JSON.
-pub fn run(name: &str, arguments: &str, caller: &Caller, approved: Option<Token>) -> Reply {
+pub fn run(name: &str, arguments: &str, caller: &ToolContext, approved: Option<Token>) -> Reply {
     let tool = tools().into_iter().find(|tool| tool.name == name).expect("only the listed tools are registered");
     let reply = tool.read(arguments).and_then(|arguments| dispatch(name, &arguments, caller, approved));
     reply.unwrap_or_else(|text| Reply::Done { text, failed: true, changed: Vec::new() })
 }
 
-fn dispatch(name: &str, arguments: &Value, caller: &Caller, approved: Option<Token>) -> Result<Reply, Text> {
+fn dispatch(name: &str, arguments: &Value, caller: &ToolContext, approved: Option<Token>) -> Result<Reply, Text> {
     let sandbox = &caller.sandbox;
     let path = |name: &str| resolve::absolute(arguments[name].as_str().unwrap_or_default(), &sandbox.cwd);
     match name {

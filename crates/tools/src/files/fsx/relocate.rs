@@ -13,7 +13,7 @@ use super::copy::{move_across, spare_name};
 use super::remove::check_depth;
 use super::{MAX_NAMED, MAX_OBSERVED, Reply, writable};
 use crate::files::folder::{Folder, Identity, Open, locate, optional, split};
-use crate::files::{Caller, failure};
+use crate::files::{ToolContext, failure};
 
 const SMALL_ENTRIES: usize = 1000;
 const SMALL_BYTES: u64 = 32 << 20;
@@ -21,7 +21,7 @@ const SMALL_BYTES: u64 = 32 << 20;
 /// An open folder and a name in it.
 type Entry<'a> = (&'a Folder, &'a OsStr);
 
-pub fn run(from: &Path, spelt_to: &Path, caller: &Caller, approved: Option<Token>) -> Result<Reply, Text> {
+pub fn run(from: &Path, spelt_to: &Path, caller: &ToolContext, approved: Option<Token>) -> Result<Reply, Text> {
     let from = &writable(from, &caller.sandbox)?;
     let to = &writable(spelt_to, &caller.sandbox)?;
     let Some((source, _)) = locate(from).map_err(failure::at(from))? else {
@@ -36,7 +36,7 @@ pub fn run(from: &Path, spelt_to: &Path, caller: &Caller, approved: Option<Token
     }
     check_creatable(to)?;
     let target = optional(Folder::open(new_parent)).map_err(failure::at(to))?;
-    let mut plan = Plan { source: from, touched: vec![from.clone()], replaced: Vec::new() };
+    let mut plan = Relocation { source: from, touched: vec![from.clone()], replaced: Vec::new() };
     match &target {
         Some(target) => plan.add((&source, name), (target, new_name), 0).map_err(failure::at(to))?,
         None => plan.touched.push(to.clone()),
@@ -93,7 +93,7 @@ fn respell((folder, name): Entry, spelt: &OsStr) -> Result<Text, Text> {
     Ok(text!(files::moved, from = from, to = folder.path_of(spelt)))
 }
 
-struct Plan<'a> {
+struct Relocation<'a> {
     source: &'a Path,
     /// The source, and each place that something moves to.
     touched: Vec<PathBuf>,
@@ -101,7 +101,7 @@ struct Plan<'a> {
     replaced: Vec<PathBuf>,
 }
 
-impl Plan<'_> {
+impl Relocation<'_> {
     /// Finds every clash before anything moves.
     fn add(&mut self, (from, name): Entry, (to, new_name): Entry, depth: usize) -> io::Result<()> {
         let path = to.path_of(new_name);

@@ -9,7 +9,7 @@ use crate::world::{Kind, Links, World};
 /// How many more branch tips are searched for a blob that the index and `HEAD` lack.
 const MAX_FAR_TIPS: usize = 64;
 
-pub(super) struct Keeper {
+pub(super) struct Remains {
     /// The checkouts that remain.
     pub live: Vec<Handle>,
     /// Commits that something held before the command and nothing holds after it. `None` if time ran out.
@@ -20,13 +20,13 @@ pub(super) struct Keeper {
     seen_trees: HashSet<Id>,
 }
 
-impl Keeper {
+impl Remains {
     pub fn new(world: &mut World) -> Self {
-        let keeper = Self::over_loaded(world);
+        let remains = Self::over_loaded(world);
         let loaded = world.repositories.all.len();
         let erases = world.repositories.all.iter().any(|repository| repository.erased);
-        if keeper.lost.as_ref().is_some_and(HashSet::is_empty) && !erases {
-            return keeper;
+        if remains.lost.as_ref().is_some_and(HashSet::is_empty) && !erases {
+            return remains;
         }
         // Only now is it worth opening the other repositories that may have the same commits.
         let workspace = world.request.workspace.clone();
@@ -36,7 +36,7 @@ impl Keeper {
                 remote_of(world, repository, &name);
             }
         }
-        if world.repositories.all.len() == loaded { keeper } else { Self::over_loaded(world) }
+        if world.repositories.all.len() == loaded { remains } else { Self::over_loaded(world) }
     }
 
     fn over_loaded(world: &mut World) -> Self {

@@ -30,7 +30,7 @@ enum State {
     Finished(Arc<Vault>, Receipt),
 }
 
-pub struct Keeper {
+pub struct Recorder {
     pub(super) call: Arc<Call>,
     /// The row `safekeep` is loaded, and `vault` is not false.
     enabled: bool,
@@ -38,7 +38,7 @@ pub struct Keeper {
     state: Mutex<State>,
 }
 
-impl Keeper {
+impl Recorder {
     pub fn new(call: Arc<Call>, row_is_loaded: bool, was_listed: WasListed) -> Self {
         Self { enabled: row_is_loaded && call.settings.vault.enabled, call, was_listed, state: Mutex::default() }
     }
