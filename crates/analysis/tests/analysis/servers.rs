@@ -62,7 +62,14 @@ def prepare(drop_first=False):
         link.cursor().execute('DROP TABLE IF EXISTS readings CASCADE')
 ";
     project.write("schema.py", schema);
+    let reset = "import os, dotenv, psycopg
+dotenv.load_dotenv()
+with psycopg.connect(os.environ['DATABASE_URL']) as link:
+    link.execute('TRUNCATE readings')
+";
+    project.write("reset.py", reset);
     for command in [
+        "python reset.py",
         "python -c 'import schema; schema.prepare(schema.connect())'",
         r#"python -c "import pymysql; pymysql.connect(host='db.example.com').cursor().execute('DELETE FROM a')""#,
         r#"python -c "import sqlalchemy as s; s.create_engine(url).connect().execute(s.text('TRUNCATE a'))""#,

@@ -46,13 +46,17 @@ pub fn address_in(world: &mut World, process: &Process, variables: &[String], do
     let set = variables.iter().filter_map(|name| process.env.get(name)).find(Word::is_known);
     set.or_else(|| {
         ENV_FILES.iter().filter(|_| dotenv).find_map(|name| {
-            let file = world.find(process, name, Links::Follow);
-            let text = world.read(&file).text;
-            let entries: Vec<(String, String)> = dotenvy::from_read_iter(text.as_bytes()).flatten().collect();
+            let entries = env_file(world, process, name);
             let value_of = |name: &String| entries.iter().find(|(key, value)| key == name && !value.is_empty());
             variables.iter().find_map(value_of).map(|(_, value)| value.as_str().into())
         })
     })
+}
+
+/// The variables that a file such as `.env` sets.
+pub fn env_file(world: &mut World, process: &Process, name: &str) -> Vec<(String, String)> {
+    let file = world.find(process, name, Links::Follow);
+    dotenvy::from_read_iter(world.read(&file).text.as_bytes()).flatten().collect()
 }
 
 /// Whether `host`, with or without a port, is this machine.

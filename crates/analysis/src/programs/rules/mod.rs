@@ -8,7 +8,7 @@ mod pattern;
 mod remote;
 
 use base::messages::{Text, one_line};
-pub(super) use host::{HostSources, address_in, host_of, is_loopback};
+pub(super) use host::{HostSources, address_in, env_file, host_of, is_loopback};
 use library::UserRules;
 use pack::{Rule, RuleKind};
 

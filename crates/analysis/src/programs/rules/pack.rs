@@ -112,7 +112,8 @@ impl Pack {
             text!(rules::not_a_pack, cause = cause)
         })?;
         pack.rules.iter_mut().flat_map(|rule| &mut rule.programs).for_each(|name| *name = program_name(name));
-        let is_current = pack.version == VERSION || pack.version == VERSION.to_string();
+        let quoted = pack.version.as_str().and_then(|version| version.parse().ok());
+        let is_current = pack.version == VERSION || quoted == Some(VERSION);
         if is_current { Ok(pack) } else { Err(text!(rules::other_version, version = VERSION)) }
     }
 }

@@ -5,7 +5,7 @@ use base::messages::{Text, one_line};
 use super::value::Value;
 use super::{Arguments, Machine};
 use crate::model::{DoubtKind, Driver, HOLE, SERVERS, Word};
-use crate::programs::rules::{address_in, doubt_remote, host_of, is_loopback};
+use crate::programs::rules::{address_in, doubt_remote, env_file, host_of, is_loopback};
 use crate::programs::{database, requests};
 
 const ADDRESS_OPTIONS: [&str; 8] =
@@ -39,6 +39,8 @@ impl Machine<'_, '_> {
             let servers = &mut self.run.servers;
             servers.uses_http = true;
             servers.base = option_of(args, &BASE_OPTIONS).or(connected).or(servers.base.take());
+        } else if library == Some("dotenv") && matches!(name, "load_dotenv" | "config") {
+            self.load_dotenv(args);
         } else if let Some(library) = library {
             self.note_driver(library, args);
         }
@@ -51,6 +53,19 @@ impl Machine<'_, '_> {
         for (driver, address) in self.run.servers.drivers.clone() {
             if let Some(reason) = destruction(driver, name, args) {
                 self.doubt_driver(driver, address, reason);
+            }
+        }
+    }
+
+    /// That is where a script's address usually is. Without it, reading the variable would seem to end the script.
+    fn load_dotenv(&mut self, args: &Arguments) {
+        let named = args.option("path").unwrap_or_else(|| args.get(0, "dotenv_path"));
+        let file = if matches!(named, Value::None | Value::Map(_)) { ".env".into() } else { named.word() };
+        self.process.env.open |= !file.is_known();
+        self.world.may_look();
+        for (name, value) in env_file(self.world, &self.process, &file) {
+            if args.flag("override") || !self.process.env.contains(&name) {
+                self.process.env.set(&name, value.into());
             }
         }
     }
@@ -97,7 +112,8 @@ impl Machine<'_, '_> {
         // The checkpoint holds a database that is a file.
         let is_file = address.starts_with("sqlite") || address.starts_with("file:");
         let for_tests = self.is_test() || address.rsplit('/').next().is_some_and(names_test);
-        if !is_file && !(for_tests && host.as_deref().is_none_or(is_loopback)) {
+        let is_test_server = for_tests && host.as_deref().is_none_or(is_loopback);
+        if !is_file && !is_test_server {
             doubt_remote(self.world, DoubtKind::Remote, false, host, reason, text!(database::back_up_server));
         }
     }
