@@ -53,6 +53,7 @@ impl<'a> Lock<'a> {
 
 impl Drop for Lock<'_> {
     fn drop(&mut self) {
+        // The lock ends with its handle, so a file that stays blocks nobody.
         let _ = self.folder.remove_file(&self.name);
     }
 }

@@ -68,6 +68,7 @@ impl Copy {
         let target = to.file(new_name, Open::New)?;
         copy_attributes(&source, &target)?;
         verify::fill_from(&target, &source)?;
+        // The bytes are what matters, and some file systems refuse to set a time.
         let _ = source.metadata().and_then(|metadata| target.set_modified(metadata.modified()?));
         self.shared.extend((identity.links > 1).then(|| (identity.id, to.path_of(new_name))));
         Ok(())

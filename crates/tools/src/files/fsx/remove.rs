@@ -67,6 +67,7 @@ impl Removal {
             }
         };
         if unlocked && (result.is_err() || self.left > left_before) {
+            // The failure to remove it is what gets reported.
             let _ = folder.set_permissions(name, metadata.permissions());
         }
         if result.is_ok() && !metadata.is_dir() && self.removed.len() < MAX_OBSERVED {
