@@ -13,9 +13,6 @@ const LAYERS: [(&str, &[&[&str]]); 2] = [
     ("crates/guard", &[&["call"], &["consent", "undo"], &["judge", "breaker"]]),
 ];
 
-/// Its modules still use each other in circles.
-const NOT_YET_UNTANGLED: &str = "crates/vault";
-
 /// Each top-level module of a crate, with the others that it names.
 fn uses(crate_dir: &Path) -> BTreeMap<String, BTreeSet<String>> {
     let source = crate_dir.join("src");
@@ -61,7 +58,7 @@ fn a_module_uses_only_earlier_layers() {
 #[test]
 fn no_crate_has_a_circle_of_modules() {
     let crates = fs::read_dir(root().join("crates")).unwrap().map(|entry| entry.unwrap().path());
-    for crate_dir in crates.chain([root()]).filter(|dir| !dir.ends_with(NOT_YET_UNTANGLED)) {
+    for crate_dir in crates.chain([root()]) {
         // Peeling off the modules that use no remaining one leaves exactly the circles and what leads to them.
         let mut left = uses(&crate_dir);
         while let Some(leaf) = left.keys().find(|name| left[*name].iter().all(|used| !left.contains_key(used))) {

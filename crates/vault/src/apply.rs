@@ -47,7 +47,7 @@ impl Vault {
             scope.add(&step.path, if step.folder || replaces_folder(step) { Reach::Itself } else { Reach::Foreseen });
         }
         context.iter().for_each(|path| scope.add(path, Reach::Tree));
-        let shared = self.share()?;
+        let in_use = self.use_content()?;
         let safety = self.begin(Subject::of_paths(&workspace, scope, origin), call, SILENT)?;
         let index = self.index()?;
         let mut saved = Snapshot::new(&index, safety.before);
@@ -61,7 +61,7 @@ impl Vault {
         let total = steps.len() as u64;
         let run = Run { content, obstacles: Mutex::new(obstacles), done: 0.into(), total, progress };
         let stayed = run.all(&steps);
-        drop(shared);
+        drop(in_use);
 
         let obstacles = run.obstacles.into_inner();
         if obstacles.values().any(|obstacle| *obstacle == Obstacle::Uncovered(Reason::Damaged)) {

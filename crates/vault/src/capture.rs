@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use base::replaceable::Replaceable;
 
 use super::backlog::Backlog;
+use super::copier::Copier;
 use super::index::Index;
-use super::keep::Copier;
 use super::node::Node;
 use super::scope::{SYSTEM_FOLDERS, Scope};
 use super::{Progress, Settings};
@@ -43,7 +43,7 @@ pub struct Capture<'a> {
     pub replaceable: Replaceable<'a>,
     pub workspace: &'a Path,
     /// Files that the caller names are kept even if they are regenerable.
-    pub keeps_named: bool,
+    pub copies_named: bool,
     /// It is part of an undo or a restore, which no quota or time limit applies to.
     pub gives_back: bool,
     /// If files find no room, retention will make some, and there will be another try.

@@ -10,10 +10,10 @@ use base::replaceable::{Replaceable, UserDirs};
 use rusqlite::{Connection, named_params};
 
 use super::capture::{Capture, Mode};
+use super::copier::Copier;
 use super::copying::Captured;
 use super::error::At;
 use super::index::{self, Index, Loan};
-use super::keep::Copier;
 use super::node::{Body, Digest, Key, Node};
 use super::scope::{self, Scope};
 use super::snapshot::Snapshot;
@@ -259,7 +259,7 @@ impl Vault {
 
     fn settle_loan(&self, index: &Index, checkpoint: &Checkpoint) -> Result<()> {
         let Some(loan) = checkpoint.subject.loan else { return Ok(()) };
-        let _in_use = self.share()?;
+        let _in_use = self.use_content()?;
         loan::settle(index, checkpoint.id, &checkpoint.subject.scope, loan)
     }
 
@@ -292,7 +292,7 @@ impl Attempt<'_> {
     ) -> Result<(Captured, T)> {
         let Self { vault, index, subject, mode, .. } = *self;
         let limits = &vault.settings;
-        let _in_use = vault.share()?;
+        let _in_use = vault.use_content()?;
         let store = index.store_for(&subject.workspace, limits)?;
         let workspace = index::path_blob(&subject.workspace);
         let store_dir = index::path_blob(&store.0);
@@ -313,7 +313,7 @@ impl Attempt<'_> {
             limits,
             replaceable: Replaceable::new(&limits.overrides, &subject.workspace, &subject.user_dirs),
             workspace: &subject.workspace,
-            keeps_named: !is_workspace,
+            copies_named: !is_workspace,
             gives_back: subject.origin.gives_back(),
             may_make_room,
             copier: Copier::new(index, limits, store, subject.loan)?,
@@ -380,19 +380,19 @@ fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, a
     let mut earlier = Snapshot::new(index, before);
     let mut later = Snapshot::new(index, after);
     let mut needless = Vec::new();
-    let mut held_alone = 0;
+    let mut linked_alone = 0;
     for (path, key) in &checkpoint.links {
         let Some(was) = earlier.get(path)? else { continue };
         if later.get(path)?.is_some_and(|is| is.stat.file_id == was.stat.file_id) {
             needless.push(*key);
         } else {
-            held_alone += space::on_disk(was.stat.size) as i64;
+            linked_alone += space::on_disk(was.stat.size) as i64;
         }
     }
-    if held_alone > 0 {
+    if linked_alone > 0 {
         // Only the sum over the stores matters, until retention counts each again.
         let update = "UPDATE stores SET spared = spared + ? WHERE rowid = (SELECT max(rowid) FROM stores)";
-        index.sql().execute(update, [held_alone])?;
+        index.sql().execute(update, [linked_alone])?;
     }
     drop_links(index, needless.into_iter())
 }

@@ -13,7 +13,7 @@ use jiff::Timestamp;
 use parking_lot::Mutex;
 
 use super::capture::{Capture, Mode};
-use super::keep::{self, Claim, Order};
+use super::copier::{self, Claim, Order};
 use super::node::{self, Body, Digest, Key, Node};
 use super::pinned::Pinned;
 use super::pins;
@@ -88,7 +88,7 @@ impl Item<'_> {
     }
 
     fn is_large(&self) -> bool {
-        self.node.stat.size > keep::SMALL_BYTES
+        self.node.stat.size > copier::SMALL_BYTES
     }
 
     fn is_immutable(&self) -> bool {
@@ -241,7 +241,7 @@ impl Capture<'_> {
             let path = item.path();
             let standing = trees.standing(item.work_tree.map(|top| &**top), &path);
             item.node.regenerable = self.replaceable.is_file(&path, standing);
-            let is_asked_for = self.keeps_named && self.scope.names(&path);
+            let is_asked_for = self.copies_named && self.scope.names(&path);
             if self.replaceable.is_proven(&path) && !is_asked_for {
                 item.node.body = Body::Skipped(Reason::Regenerable);
             }

@@ -9,7 +9,7 @@ use gix::ObjectId;
 
 use super::node::{Body, Node};
 use super::store::Content;
-use super::{git_refs, keep, pins};
+use super::{copier, git_refs, pins};
 
 /// How many commits are searched for a file's earlier bytes.
 const MAX_TIPS: usize = 64;
@@ -40,7 +40,7 @@ impl GitCopies {
         };
         let ids: Vec<ObjectId> = match node.body {
             Body::InGit(_, blob) => vec![blob.id],
-            Body::Stored(_) if node.stat.size <= keep::SMALL_BYTES => {
+            Body::Stored(_) if node.stat.size <= copier::SMALL_BYTES => {
                 let bytes = content.read(path, node).unwrap_or_default();
                 pins::blob_ids(&bytes, history.repository.object_hash()).map(|(id, _)| id).collect()
             }

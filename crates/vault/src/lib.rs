@@ -28,6 +28,7 @@ mod capture;
 mod checkpoint;
 mod choice;
 mod codec;
+mod copier;
 mod copying;
 mod database;
 mod disk;
@@ -40,7 +41,6 @@ mod git_state;
 mod index;
 mod intent;
 mod journal;
-mod keep;
 mod likeness;
 mod loan;
 mod locks;
@@ -146,7 +146,7 @@ impl Vault {
         setup::open(&self.dir)
     }
 
-    fn share(&self) -> Result<File> {
+    fn use_content(&self) -> Result<File> {
         locks::use_content(&self.dir)
     }
 

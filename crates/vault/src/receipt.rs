@@ -23,7 +23,7 @@ use super::{
 
 /// What retention goes by. The numbers are part of the stored format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Worth {
+pub enum Worth {
     /// Nothing, guessed build output, or the agent's mid-turn version.
     Passing = 0,
     /// A version that the person had, and that was edited or is still elsewhere.
@@ -59,7 +59,7 @@ impl Vault {
 
     pub(crate) fn conclude(&self, index: &Index, checkpoint: Checkpoint, interrupted: bool) -> Result<Receipt> {
         let ended = self.capture_after(index, &checkpoint)?;
-        let _shared = self.share()?;
+        let _in_use = self.use_content()?;
         let subject = &checkpoint.subject;
         let circumstances = Circumstances {
             doomed: &subject.doomed,

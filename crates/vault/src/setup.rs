@@ -27,7 +27,7 @@ const STEP_BYTES: usize = 256 << 10;
 const STEP_ROWS: u32 = 200;
 
 const BASE_TABLES: &str = include_str!("schema/base.sql");
-const ADDED_TABLES: &str = concat!(include_str!("schema/packs.sql"), include_str!("history.sql"));
+const ADDED_TABLES: &str = concat!(include_str!("schema/packs.sql"), include_str!("schema/history.sql"));
 
 pub fn open(dir: &Path) -> Result<Index> {
     let format = read_format(dir)?;

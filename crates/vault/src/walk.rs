@@ -45,7 +45,7 @@ pub struct Draft {
 pub struct Walk<'a> {
     capture: &'a Capture<'a>,
     /// Make a draft of every folder with files that are left to git.
-    draft_git_held: bool,
+    drafts_files_in_git: bool,
     roots: HashMap<PathBuf, Sight>,
     entries: AtomicU64,
     /// The files held in the folders that have no draft, and their size.
@@ -70,7 +70,7 @@ struct Context {
 }
 
 impl<'a> Walk<'a> {
-    pub fn new(capture: &'a Capture<'a>, draft_git_held: bool) -> Self {
+    pub fn new(capture: &'a Capture<'a>, drafts_files_in_git: bool) -> Self {
         let zero = AtomicU64::default;
         let patience = capture.limits.budget.mul_f32(REFRESH_SHARE);
         let roots = if capture.gives_back {
@@ -78,7 +78,15 @@ impl<'a> Walk<'a> {
         } else {
             Sight::of_roots(capture.workspace, capture.scope, patience)
         };
-        Self { capture, draft_git_held, roots, entries: zero(), files: zero(), bytes: zero(), repacked: false.into() }
+        Self {
+            capture,
+            drafts_files_in_git,
+            roots,
+            entries: zero(),
+            files: zero(),
+            bytes: zero(),
+            repacked: false.into(),
+        }
     }
 
     pub fn run(&self, cache: Option<Digest>) -> Draft {
@@ -177,7 +185,7 @@ impl<'a> Walk<'a> {
         node.git = context.git;
         node.body = Body::Folder { listing: cached_id.copied().unwrap_or_default(), partial };
         let is_covered = |(_, node): &(OsString, Node)| match node.body {
-            Body::InGit(..) => !self.draft_git_held,
+            Body::InGit(..) => !self.drafts_files_in_git,
             _ => node.skipped().is_none_or(|reason| reason == Reason::Regenerable),
         };
         if cached_id.is_none() || !draft.folders.is_empty() || draft.entries != cached || !cached.iter().all(is_covered)
@@ -203,7 +211,7 @@ impl<'a> Walk<'a> {
             && cached.body == Body::Folder { listing: settled.listing, partial: false }
             && !outer.ignore_rules_changed
             && !outer.git_changed
-            && !self.draft_git_held
+            && !self.drafts_files_in_git
             && (capture.mode == Mode::After || settled.skipped.iter().all(|dir| capture.replaceable.is_tree(dir)))
     }
 

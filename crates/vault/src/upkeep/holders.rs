@@ -6,15 +6,13 @@ use std::path::{Path, PathBuf};
 
 use crate::index::{self, Index};
 use crate::node::{Digest, Listing, Node};
+use crate::receipt::Worth;
 use crate::snapshot::Snapshot;
 use crate::{Id, Result, database, locks, sys};
 
 /// What a receipt's entry takes in the index, and a checkpoint there and in the journal, roughly.
 const ENTRY_BYTES: u64 = 200;
 const CHECKPOINT_BYTES: u64 = 2000;
-/// The values of `entries.worth`.
-pub const PASSING: u8 = 0;
-const ONLY_COPY: u8 = 2;
 
 /// A checkpoint, or without an id a workspace's stat cache.
 pub struct Holder {
@@ -46,7 +44,7 @@ pub fn all(index: &Index) -> Result<Vec<Holder>> {
             loss OR origin ->> 'of' IS NOT NULL
                 OR EXISTS (SELECT 1 FROM entries WHERE checkpoint = checkpoints.id AND worth = ?) AS has_loss
         FROM checkpoints";
-    let mut holders = index.rows(query, [ONLY_COPY], |row| {
+    let mut holders = index.rows(query, [Worth::OnlyCopy as u8], |row| {
         let id = row.get("id")?;
         let is_open: bool = row.get("is_open")?;
         let state = if is_open && locks::is_running(index.dir(), id) {
@@ -114,7 +112,7 @@ impl Holder {
             WHERE checkpoint = ? AND (worth = ? OR origin ->> 'of' IS NOT NULL) AND entries.uncovered IS NULL";
         let mut before = Snapshot::new(index, self.before);
         let mut needs_git = false;
-        for path in index.rows(query, (self.id, ONLY_COPY), |row| index::get_path(row, "path"))? {
+        for path in index.rows(query, (self.id, Worth::OnlyCopy as u8), |row| index::get_path(row, "path"))? {
             let Some(node) = before.get(&path)? else { continue };
             needs_git |= node.git;
             let database = database::owner(&path).unwrap_or_else(|| path.clone());

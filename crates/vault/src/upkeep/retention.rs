@@ -14,10 +14,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::decision::{Decision, DroppedLoss, Purpose, Rewritten};
-use super::holders::{self, Holder, PASSING, State, is_off_the_disk, visit};
+use super::holders::{self, Holder, State, is_off_the_disk, visit};
 use super::stock::Stock;
 use crate::index::{self, HOUR, Index};
 use crate::node::{Body, Digest, Node, Part};
+use crate::receipt::Worth;
 use crate::rewrite::{Edit, Rewriter};
 use crate::snapshot::Snapshot;
 use crate::space::{self, Demand, Levels, SMALL_FILE_BYTES};
@@ -215,7 +216,7 @@ impl Scales<'_> {
             })?;
             for (path, worth) in replaced {
                 match before.get(&path)?.as_ref().and_then(Version::of) {
-                    Some(version) if worth == PASSING => self.put_off(version),
+                    Some(version) if worth == Worth::Passing as u8 => self.put_off(version),
                     Some(version) => drop(self.keep(version, limit)?),
                     None => {}
                 }

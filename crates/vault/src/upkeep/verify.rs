@@ -68,7 +68,7 @@ impl Vault {
     /// What it finds damaged is no longer relied on, so the next checkpoint stores it again if the original exists.
     pub fn verify(&self, depth: Depth, progress: Progress) -> Result<Findings> {
         let index = self.index()?;
-        let _in_use = self.share()?;
+        let _in_use = self.use_content()?;
         if !index.is_sound()? {
             return Ok(Findings { problems: vec![Error::DamagedIndex.text()], ..Findings::default() });
         }

@@ -123,6 +123,7 @@ fn a_lost_index_erases_nothing_and_is_rebuilt_with_its_checkpoints() {
         assert!(repaired.is_sound() && repaired.recovered.contains(&id));
         f.pass_hours(29 * 24);
         f.vault.gc().unwrap();
+        assert_eq!(f.vault.entries(id, &EntryQuery::default()).unwrap().iter().filter(|entry| entry.lost).count(), 2);
         assert!(f.undo(id) > id && verify(&f).is_sound());
         assert_eq!(f.tree(), before);
     }
