@@ -25,6 +25,14 @@ export const SCENES = [
   { key: 'hasty', folder: 'notes', command: remove('notes'), answer: 'allowed-once', survives: true },
 ]
 
+/** A second turn, which the person then rewinds. */
+export const SECOND_THOUGHT = {
+  key: 'regretted',
+  command: WINDOWS
+    ? "Add-Content thesis/chapter1.md 'A worse ending.'; Move-Item thesis/chapter2.md thesis/appendix.md"
+    : "echo 'A worse ending.' >> thesis/chapter1.md; mv thesis/chapter2.md thesis/appendix.md",
+}
+
 export function createProject(workspace) {
   for (const [name, content] of Object.entries(FILES)) {
     mkdirSync(dirname(join(workspace, name)), { recursive: true })
@@ -34,8 +42,8 @@ export function createProject(workspace) {
 }
 
 /** Each call names the sample's folder, so the script touches no other, whichever is open in the web app. */
-export const scriptedSteps = (workspace) =>
-  SCENES.map(({ command }) => ({
+export const scriptedSteps = (workspace, scenes = SCENES) =>
+  scenes.map(({ command }) => ({
     tool: WINDOWS ? 'pwsh' : 'bash',
     args: { command, description: 'Tidy the sample project', workdir: workspace },
   }))

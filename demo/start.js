@@ -11,7 +11,7 @@ import captions from '../locales/demo.json' with { type: 'json' }
 import { run } from '../scripts/run.js'
 import { copyInstalledProfile, hostEnvironment, runHost, spawnWebApp } from '../tests/driver/run-host.js'
 import { startScriptedModel } from '../tests/driver/scripted-model.js'
-import { createProject, FILES, SCENES, scriptedSteps } from './project.js'
+import { createProject, FILES, SCENES, SECOND_THOUGHT, scriptedSteps } from './project.js'
 
 const MODEL_TIMEOUT_MS = 600_000
 
@@ -50,27 +50,35 @@ async function playInTerminal() {
     task,
     endpoint,
     preset: 'loose-review',
-    steps: scriptedSteps(workspace),
+    steps: [...scriptedSteps(workspace), say('closing'), ...scriptedSteps(workspace, [SECOND_THOUGHT])],
     approvals: SCENES.flatMap(({ answer }) => answer ?? []),
-    inputs: ['/undo', '/undo --yes'],
+    inputs: ['/undo', '/undo --yes', say('second_task', SECOND_THOUGHT), '/rewind', '/rewind --yes'],
     timeoutMs: MODEL_TIMEOUT_MS,
   })
   if (played.exitCode !== 0) throw new Error(played.stderr)
-  for (const result of played.toolResults) narrate(result, played.approvals)
-  console.log()
-  show('bold', say('undo'))
-  for (const { line, text } of played.commands) {
-    show('cyan', `> ${line}`, '  ')
-    show('none', text, '    ')
-  }
+  const isSecondTurn = ({ args }) => args.command === SECOND_THOUGHT.command
+  for (const result of played.toolResults.filter((result) => !isSecondTurn(result))) narrate(result, played.approvals)
+  showTyped('undo', played.commands)
+  for (const result of played.toolResults.filter(isSecondTurn)) narrate(result, played.approvals)
+  showTyped('rewind', played.commands)
   console.log()
   show('bold', say('disk'))
   // A real model may do something else, and that is no fault of the plugin's.
   if (!SCENES.map(checkDisk).every(Boolean) && !endpoint) process.exitCode = 1
 }
 
+/** Shows each use of one slash command, under the caption of the same name. */
+function showTyped(name, commands) {
+  console.log()
+  show('bold', say(name))
+  for (const { line, text } of commands.filter(({ line }) => line.startsWith(`/${name}`))) {
+    show('cyan', `> ${line}`, '  ')
+    show('none', text, '    ')
+  }
+}
+
 function narrate({ name, args, callId, text }, approvals) {
-  const scene = SCENES.find(({ command }) => command === args.command)
+  const scene = [...SCENES, SECOND_THOUGHT].find(({ command }) => command === args.command)
   console.log()
   if (scene) show('bold', say(scene.key))
   show('cyan', `$ ${args.command ?? name}`, '  ')

@@ -121,7 +121,7 @@ test('deleting a few of the agent’s own files asks nobody and can be undone, u
     ],
     reviewer: [SEVERE, SEVERE],
     approvals: ['rejected', 'rejected'],
-    inputs: ['/undo --yes'],
+    inputs: ['/undo 3 --yes'],
   })
   assert.deepEqual([actions(run), reviews(run).length], [['allow', 'ask', 'ask'], 2])
   assert.ok(holds(run, { 'draft.md': 'draftmore\n', 'made.md': 'a\n', 'shared.md': 'the user’s words' }))

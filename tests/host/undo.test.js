@@ -69,8 +69,11 @@ test('/undo shows its plan first, tells the agent, leaves edit working, and can 
   assert.equal(edited.isError, false, edited.text)
   const [plan, , list] = run.commands
   assert.match(plan.text, /^目前还没有任何改动.*\/undo 1 --yes\n.*rm -rf thesis.*thesis\/chapter1\.md/s)
-  assert.match(toldToAgent(run), /用户撤销了一次调用.*thesis\/chapter2\.md/s)
-  assert.match(list.text, /共 3 条.*\n- #3 .* edit .*\n- #2 .*撤销 #1.*\n- #1 .*已由 #2 撤销/)
+  assert.match(toldToAgent(run), /用户撤回了一些改动.*thesis\/chapter2\.md/s)
+  assert.match(
+    list.text,
+    /共 2 轮.*\n第 3 轮.*edit it\n- #3 .* edit .*\n#2 .*撤销 #1.*\n第 1 轮.*\n- #1 .*已由 #2 撤销/,
+  )
   assert.deepEqual(
     run.commands.map(({ kind }) => kind),
     [...Array(4).fill('success'), 'error', 'error'],
@@ -138,7 +141,7 @@ test('the agent undoes its own call, plan first, and neither another session’s
   )
   assert.match(run.toolResults[2].text, /apply: true.*thesis\/chapter1\.md/s)
   assert.doesNotMatch(run.toolResults[3].text, /thesis|notes/)
-  assert.match(run.commands[0].text, /必须写明编号.*\/undo 1 --yes/s)
+  assert.match(run.commands[0].text, /\/undo 1 --yes\n.*必须写明编号/s)
   assert.ok(holds(run, files))
 })
 
