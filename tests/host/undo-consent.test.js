@@ -54,6 +54,14 @@ test('an aborted command’s deletions return on a refusal, stay when kept, and 
   assert.match(run.toolResults[2].text, /文件尚未恢复.*\/undo \d+/)
 })
 
+test('a program that empties and guts files is aborted too, and a refusal brings their content back', async (t) => {
+  const files = { ...many('a', 4), ...many('b', 4), ...many('chapters', 4) }
+  const script = 'rm a/*; for f in b/*; do : > $f; done; for f in chapters/*; do printf x > $f; done; sleep 20'
+  const run = await runReviewed(t, { files, patch: [BREAKER], steps: [bash(opaque(script))], approvals: ['rejected'] })
+  assert.match(run.approvals[0].reason, /已删除 4 个文件，另有 8 个文件的内容.*命令已中止.*全部从保险库恢复/s)
+  assert.ok(holds(run, files))
+})
+
 test('a refusal brings back what a background job deleted', async (t) => {
   const run = await runReviewed(t, {
     files: DATA,

@@ -136,7 +136,7 @@ impl Recorder {
 
     /// What a refusal would bring back of the files that the breaker found `gone`, or `None` if nothing.
     pub fn offer_back(&self, gone: &[PathBuf]) -> Option<Text> {
-        let (_, _, plan) = self.plan_giving_back()?;
+        let (_, _, plan) = self.plan_giving_back(gone)?;
         let plan = plan.ok()?;
         let missing = count_missing(gone, plan.steps.iter().map(|step| &step.path));
         match gone.len() - missing {
@@ -146,9 +146,9 @@ impl Recorder {
         }
     }
 
-    /// Brings back what vanished during the call, and touches nothing that exists.
+    /// Brings back what vanished during the call, and touches nothing that exists but what was gutted.
     pub fn give_back(&self, gone: &[PathBuf]) -> Option<Outcome> {
-        let (vault, id, plan) = self.plan_giving_back()?;
+        let (vault, id, plan) = self.plan_giving_back(gone)?;
         let applied = plan.and_then(|plan| vault.apply(plan, recorded_call(&self.call.caller, BREAKER), SILENT));
         let applied = match applied {
             Ok(applied) => applied,
@@ -172,7 +172,7 @@ impl Recorder {
         if let State::Held(_, checkpoint) = &*self.state.lock() {
             return Some(text!(undo::way_back_later, id = checkpoint.id));
         }
-        let (_, id, plan) = self.plan_giving_back()?;
+        let (_, id, plan) = self.plan_giving_back(gone)?;
         Some(match count_missing(gone, plan.ok()?.steps.iter().map(|step| &step.path)) {
             0 => text!(undo::way_back, id = id),
             missing if missing == gone.len() => text!(undo::way_back_none),
@@ -180,9 +180,10 @@ impl Recorder {
         })
     }
 
-    fn plan_giving_back(&self) -> Option<(Arc<Vault>, Id, vault::Result<Rollback>)> {
+    /// `gone` is sorted. Those of them that still exist were gutted, and are rolled back.
+    fn plan_giving_back(&self, gone: &[PathBuf]) -> Option<(Arc<Vault>, Id, vault::Result<Rollback>)> {
         let State::Finished(vault, receipt) = &*self.state.lock() else { return None };
-        let plan = vault.plan_undo(receipt.id, &Selection { only_missing: true, ..Selection::default() });
+        let plan = vault.plan_undo(receipt.id, &Selection { only_missing: true, also: gone, ..Selection::default() });
         Some((vault.clone(), receipt.id, plan))
     }
 

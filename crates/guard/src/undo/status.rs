@@ -34,6 +34,8 @@ pub struct Status {
     pub is_complete: bool,
     pub losses: Losses,
     pub usage: Option<Usage>,
+    /// Whether changes are found by a watcher or by a walk, and why.
+    pub watcher: Text,
 }
 
 /// What undo would not bring back, for one reason.
@@ -60,6 +62,7 @@ impl Status {
             is_complete: true,
             losses: Losses::default(),
             usage: None,
+            watcher: tree::status(&base::paths::real(workspace)),
         };
         let mut survey = Survey::default();
         if limits.enabled {
@@ -128,6 +131,7 @@ impl Status {
             lines.extend(self.checkpoint.is_none().then(|| text!(history::status_no_checkpoint)));
             lines.push(text!(history::status_never));
         }
+        lines.push(self.watcher.clone());
         let usage = self.usage.as_ref();
         lines.extend(
             usage.map(|usage| text!(vault::cli_usage, used = ByteSize(usage.bytes), quota = ByteSize(usage.quota))),
