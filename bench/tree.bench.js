@@ -24,9 +24,12 @@ async function measure(workspace) {
   const reviewer = new native.Reviewer({ guardScanBudget: 500_000 })
   const caller = { session: 'bench', rootSession: 'bench', workspace }
   await native.beginTurn(caller.session, workspace)
+  const describe = (hasVault) =>
+    reviewer.describe({ caller, hasVault, tool: 'bash', arguments: { command: './program' }, variables: {} })
+  // The first analysis loads the rules, whose memory is not the tree's.
+  await reviewer.review(describe(false), false, []).open()
   async function call(hasVault) {
-    const input = { caller, hasVault, tool: 'bash', arguments: { command: './program' }, variables: {} }
-    const described = reviewer.describe(input)
+    const described = describe(hasVault)
     const breaker = new native.Breaker(reviewer, described)
     await described.begin()
     await breaker.open()

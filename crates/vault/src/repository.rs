@@ -6,8 +6,13 @@ use std::path::{Path, PathBuf};
 use base::git;
 use base::git::Standing;
 use gix::worktree::stack::state::ignore::Source;
+use parking_lot::Mutex;
 
 use super::node::Stat;
+use super::sys;
+
+/// Parsing a large index costs more than all the rest of a call that only wrote a log, so the last one is kept.
+static LAST_INDEX: Mutex<Option<(Stat, gix::worktree::Index)>> = Mutex::new(None);
 
 /// Opens each work tree when it is first asked about.
 #[derive(Default)]
@@ -41,10 +46,22 @@ impl WorkTrees {
     fn open(&mut self, top: &Path) -> Option<&mut WorkTree> {
         let open = || {
             let repository = git::open(top)?;
-            let index = repository.index_or_empty().ok()?;
+            let index = read_index(&repository)?;
             let ignores = repository.excludes(&index, None, Source::WorktreeThenIdMappingIfNotSkipped).ok()?.detach();
             Some(WorkTree { repository, index, ignores })
         };
         self.0.entry(top.to_owned()).or_insert_with(open).as_mut()
     }
+}
+
+/// Git replaces its index by a new file, so the stat tells whether it is still the same.
+fn read_index(repository: &gix::Repository) -> Option<gix::worktree::Index> {
+    let path = repository.index_path();
+    let Ok(sys::Found { stat, .. }) = sys::look(&path) else { return repository.index_or_empty().ok() };
+    if let Some((_, index)) = LAST_INDEX.lock().as_ref().filter(|(seen, index)| *seen == stat && index.path() == path) {
+        return Some(index.clone());
+    }
+    let index = repository.index_or_empty().ok()?;
+    *LAST_INDEX.lock() = Some((stat, index.clone()));
+    Some(index)
 }

@@ -175,7 +175,8 @@ impl<'a> Walk<'a> {
         let cached_id = cached.and_then(Node::listing);
         let cached = cached_id.map(|id| self.capture.index.cached_listing(id)).unwrap_or_default();
         let rules = found.iter().find(|(name, _)| name == ".gitignore").map(|(_, found)| found.stat);
-        context.ignore_rules_changed |= rules != node::find(&cached, ".gitignore".as_ref()).map(|node| node.stat);
+        let earlier_rules = node::find(&cached, ".gitignore".as_ref()).map(|node| node.stat);
+        context.ignore_rules_changed |= !rules.unwrap_or_default().same_version(&earlier_rules.unwrap_or_default());
         let draft = self.draft(dir, scope, &context, found, &cached);
 
         let gone = |(name, _): &(OsString, Node)| node::find(&draft.entries, name).is_none();
