@@ -1,4 +1,4 @@
-//! The figures drawn from the ledger. `docs/turn-cleanup.md` describes their fields.
+//! The figures drawn from the ledger. `docs/ledger.md` describes their fields.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
