@@ -224,10 +224,9 @@ impl Vault {
         progress: Progress,
         record: impl FnOnce(&Connection, &Captured) -> Result<T>,
     ) -> Result<(Captured, T)> {
-        let began = Instant::now();
         let is_call = subject.origin == Origin::Workspace && !mode.is_ahead();
         let _ahead_of_background = is_call.then(|| self.backlog.take_over(self.settings.budget / 2));
-        let attempt = Attempt { vault: self, index, subject, mode, continued, progress, began };
+        let attempt = Attempt { vault: self, index, subject, mode, continued, progress };
         let mut record = Some(record);
         let mut may_make_room = true;
         loop {
@@ -280,7 +279,6 @@ struct Attempt<'a> {
     mode: Mode,
     continued: Option<Id>,
     progress: Progress<'a>,
-    began: Instant,
 }
 
 impl Attempt<'_> {
@@ -320,7 +318,8 @@ impl Attempt<'_> {
             backlog: &vault.backlog,
             is_resident: vault.this.is_some(),
             opening: vault.opening,
-            began: self.began,
+            // Waiting for retention must not use up the time for copying.
+            began: Instant::now(),
             progress: self.progress,
         };
         let copier = &capture.copier;

@@ -9,7 +9,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
-use base::paths::verbatim;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
@@ -148,8 +147,9 @@ impl<'a> Copier<'a> {
         let copy = |claim| {
             self.admit(claim, space::on_disk(stat.size))?;
             let staged = self.store().stage()?;
-            if reflink_copy::reflink(verbatim(path), &staged).is_err() {
-                io::copy(&mut &*sys::open(path)?, &mut File::create(&staged)?)?;
+            let file = sys::open(path)?;
+            if reflink(&file, path, &staged).is_err() {
+                io::copy(&mut &*file, &mut File::create(&staged)?)?;
             }
             self.added_outside_packs.fetch_add(space::on_disk(stat.size), Relaxed);
             self.store().place(staged, &pin)
@@ -221,7 +221,7 @@ impl<'a> Copier<'a> {
         if size > SMALL_BYTES {
             require_room()?;
             let is_cold = now.saturating_sub(node.stat.modified) > COLD_AFTER && !order.is_borrowed;
-            let digest = match is_cold.then(|| self.clone_file(order, size)).flatten() {
+            let digest = match is_cold.then(|| self.clone_file(order, &file, size)).flatten() {
                 Some(digest) => digest,
                 None => {
                     let source = Interruptible { file: (&*file).take(size), must_stop: order.must_stop };
@@ -245,9 +245,9 @@ impl<'a> Copier<'a> {
     }
 
     /// `None` if the disk has no reflinks, or anything else stands in the way.
-    fn clone_file(&self, order: &Order, size: u64) -> Option<Digest> {
+    fn clone_file(&self, order: &Order, file: &File, size: u64) -> Option<Digest> {
         let staged = self.store().stage().ok()?;
-        reflink_copy::reflink(verbatim(order.path), &staged).ok()?;
+        reflink(file, order.path, &staged).ok()?;
         let digest = store::hash_file(&staged).ok()?;
         self.admit(order.claim, size).ok()?;
         let clone = self.store().whole_file(Area::Clones, &digest);
@@ -289,6 +289,17 @@ impl<'a> Copier<'a> {
             _ => (room.above_floor, Reason::DiskFull),
         }
     }
+}
+
+/// The library would open and close the file itself, which drops this process's locks on it.
+#[cfg(target_os = "linux")]
+fn reflink(file: &File, _: &Path, to: &Path) -> io::Result<()> {
+    Ok(rustix::fs::ioctl_ficlone(File::create_new(to)?, file)?)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reflink(_: &File, path: &Path, to: &Path) -> io::Result<()> {
+    reflink_copy::reflink(base::paths::verbatim(path), to)
 }
 
 /// Passes one of our own reasons through code that knows only I/O errors.

@@ -44,6 +44,8 @@ pub enum Error {
     DamagedIndex,
     /// The stores may hold what the index does not know.
     LostIndex,
+    /// Windows lets nobody set a damaged index aside while a process has it open.
+    IndexInUse,
     Io {
         path: PathBuf,
         source: io::Error,
@@ -77,6 +79,7 @@ impl Error {
             }
             Self::NotHeld(path) => text!(vault::error_not_held, path = path),
             Self::DamagedIndex => text!(vault::error_damaged_index),
+            Self::IndexInUse => text!(vault::error_index_in_use),
             Self::LostIndex => text!(vault::error_lost_index),
             Self::Io { path, source } => text!(vault::error_io, path = path, cause = source),
             Self::Index(source) => text!(vault::error_index, cause = source.to_string()),

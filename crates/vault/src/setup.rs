@@ -128,7 +128,10 @@ fn mark_lost(dir: &Path) -> Result<()> {
 
 fn set_aside(dir: &Path) -> Result<()> {
     mark_lost(dir)?;
-    fs::rename(dir.join(INDEX_FILE), dir.join(DAMAGED_FILE)).at(dir)
+    match fs::rename(dir.join(INDEX_FILE), dir.join(DAMAGED_FILE)) {
+        Err(_) if cfg!(windows) && sys::in_use(&dir.join(INDEX_FILE)) => Err(Error::IndexInUse),
+        renamed => renamed.at(dir),
+    }
 }
 
 fn write_durably(dir: &Path, name: &str, text: &str) -> io::Result<()> {

@@ -182,7 +182,8 @@ fn forget(what: &str, vault: &Vault, context: &Context) -> Outcome {
             [done].into_iter().chain(path.exists().then(|| text!(vault::cli_still_on_disk))).collect()
         }
     };
-    context.print(&forgotten, || lines(report))
+    let unreached = forgotten.unreached.iter().map(|store| text!(vault::cli_forget_unreached, path = store.as_str()));
+    context.print(&forgotten, || lines(report.into_iter().chain(unreached)))
 }
 
 /// Draws on standard error while `work` runs, if that is a terminal.

@@ -20,5 +20,7 @@ CREATE TABLE notices (audience TEXT NOT NULL, time INTEGER NOT NULL, dropped TEX
 
 ALTER TABLE checkpoints ADD COLUMN recovered INTEGER;
 ALTER TABLE stores ADD COLUMN spared INTEGER NOT NULL DEFAULT 0;
+-- Nothing is erased in a store that a repair has yet to read, or that belongs to the vault which this is a copy of.
 ALTER TABLE stores ADD COLUMN unindexed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE stores ADD COLUMN of_original INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE retention ADD COLUMN stopped INTEGER NOT NULL DEFAULT 0;

@@ -177,6 +177,15 @@ impl Index {
         Ok(stores)
     }
 
+    /// Those that are there, and of which this index knows all that is in use.
+    pub fn sweepable_stores(&self) -> Result<Vec<Store>> {
+        let query = "SELECT dir FROM stores WHERE unindexed OR of_original";
+        let others = self.rows(query, [], |row| index::get_path(row, "dir"))?;
+        let mut stores = self.stores()?;
+        stores.retain(|store| store.is_present() && !others.contains(&store.0));
+        Ok(stores)
+    }
+
     fn listed_stores(&self) -> Result<Vec<Store>> {
         self.rows("SELECT dir FROM stores", [], |row| index::get_path(row, "dir").map(Store))
     }
@@ -184,7 +193,13 @@ impl Index {
     /// The default store lies beside the index, so it has come along if DSH's home was moved or copied.
     pub fn follow_move(&self) -> Result<()> {
         for old in self.stores()?.iter().filter(|store| store.0.ends_with("vault") && store.0 != self.dir()) {
+            let is_copy = old.0.join(index::INDEX_FILE).exists();
             let old = index::path_blob(&old.0);
+            if is_copy {
+                // The original goes on adding to its other stores, unseen from here.
+                let disown = "UPDATE stores SET of_original = 1 WHERE dir NOT IN (?, ?)";
+                self.sql().execute(disown, [&old, &index::path_blob(self.dir())])?;
+            }
             let new = index::path_blob(self.dir());
             self.sql().execute("DELETE FROM caches WHERE store = ?", [&old])?;
             self.sql().execute("UPDATE OR REPLACE stores SET dir = ? WHERE dir = ?", [&new, &old])?;
@@ -208,10 +223,7 @@ impl Index {
             }
             Ok(store)
         };
-        let default = self.default_store();
-        if !default.is_ready() {
-            ready(default.clone())?;
-        }
+        let default = ready(self.default_store())?;
         // Retention removes what its index does not know, so two indexes never share a store.
         let name = format!("{STORE_PREFIX}{}", hex::encode(&node::digest(&index::path_blob(self.dir()))[..4]));
         if let Some(dir) = &settings.store_dir {
@@ -222,6 +234,6 @@ impl Index {
         let mut above: Vec<&Path> =
             workspace.ancestors().skip(1).take_while(|dir| wanted.is_some() && volume(dir) == wanted).collect();
         above.reverse();
-        above.iter().find_map(|dir| ready(Store(dir.join(&name))).ok()).map_or_else(|| ready(default), Ok)
+        Ok(above.iter().find_map(|dir| ready(Store(dir.join(&name))).ok()).unwrap_or(default))
     }
 }

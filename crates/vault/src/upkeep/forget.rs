@@ -9,7 +9,7 @@ use super::decision::Purpose;
 use crate::index::{self, Index};
 use crate::node::{Body, Digest, Node};
 use crate::rewrite::{self, Edit, Rewriter};
-use crate::{Change, Error, Id, Reason, Result, Vault, locks, scope, setup};
+use crate::{Change, Error, Id, Reason, Result, Vault, database, locks, scope, setup};
 
 #[derive(Clone, Debug)]
 pub enum Forget {
@@ -24,6 +24,8 @@ pub struct Forgotten {
     /// The checkpoints that were removed, or that held the path.
     pub checkpoints: u64,
     pub freed_bytes: u64,
+    /// The stores in which nothing could be erased, such as one on an unplugged drive.
+    pub unreached: Vec<String>,
 }
 
 impl Vault {
@@ -46,12 +48,18 @@ impl Vault {
             }
             Forget::Path(path) => forget_path(&index, &scope::resolve(path))?,
         };
-        Ok(Forgotten { checkpoints, freed_bytes: self.collect(&index, Purpose::Forget)?.freed_bytes })
+        let freed_bytes = self.collect(&index, Purpose::Forget)?.freed_bytes;
+        let reached = index.sweepable_stores()?;
+        let unreached = index.stores()?.into_iter().filter(|store| !reached.contains(store));
+        let unreached = unreached.map(|store| store.0.to_string_lossy().into_owned()).collect();
+        Ok(Forgotten { checkpoints, freed_bytes, unreached })
     }
 }
 
 fn forget_path(index: &Index, forgotten: &Path) -> Result<u64> {
-    let decide = |path: &Path, node: &Node| match path == forgotten {
+    // A database's rows are in its journals too.
+    let members: Vec<PathBuf> = database::sidecars(forgotten).chain([forgotten.to_owned()]).collect();
+    let decide = |path: &Path, node: &Node| match members.iter().any(|member| member == path) {
         true if node.is_folder() => Edit::Replace(Body::SkippedFolder(Reason::Forgotten)),
         true => Edit::Replace(Body::Skipped(Reason::Forgotten)),
         false if forgotten.starts_with(path) => Edit::Enter,
@@ -76,13 +84,15 @@ fn forget_path(index: &Index, forgotten: &Path) -> Result<u64> {
         caches.iter().try_for_each(|(old, new)| rewrite::move_caches(sql, old, new))?;
         let mark = "UPDATE entries SET uncovered = :reason
             WHERE change != :appeared AND (path = :path OR substr(path, 1, length(:below)) = :below)";
-        let values = named_params! {
-            ":reason": Reason::Forgotten as u8,
-            ":appeared": Change::Appeared as u8,
-            ":path": index::path_blob(forgotten),
-            ":below": index::path_blob(&forgotten.join("")),
-        };
-        sql.execute(mark, values)?;
+        for member in &members {
+            let values = named_params! {
+                ":reason": Reason::Forgotten as u8,
+                ":appeared": Change::Appeared as u8,
+                ":path": index::path_blob(member),
+                ":below": index::path_blob(&member.join("")),
+            };
+            sql.execute(mark, values)?;
+        }
         Ok(checkpoints.len() as u64)
     })
 }

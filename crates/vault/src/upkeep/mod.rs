@@ -164,7 +164,7 @@ impl Vault {
 pub fn tidy_at_start(index: &Index) -> Result<()> {
     setup::check_against_journal(index)?;
     index.follow_move()?;
-    let stores = index.stores()?;
+    let stores = index.sweepable_stores()?;
     let leftovers = || stores.iter().flat_map(|store| children(&store.staging()));
     if leftovers().next().is_some()
         && let Ok(_alone) = locks::exclude_others(index.dir(), Duration::ZERO)

@@ -55,6 +55,9 @@ struct Scales<'a> {
     /// The listings whose versions have had their turn, or are waiting for it in `passing`.
     offered: HashSet<Digest>,
     refused: HashSet<Part>,
+    /// What lies on a disk that is under `vaultMinFreeMb`, and how much more of it may stay.
+    on_short_disks: HashMap<Part, u64>,
+    room_on_short_disks: u64,
     /// What comes last, in order, and as a set.
     passing: Vec<Version>,
     is_passing: HashSet<Part>,
@@ -72,6 +75,8 @@ pub fn decide(index: &Index, settings: &Settings, stock: &Stock, purpose: Purpos
         listings: HashSet::new(),
         offered: HashSet::new(),
         refused: HashSet::new(),
+        on_short_disks: HashMap::new(),
+        room_on_short_disks: 0,
         passing: Vec::new(),
         is_passing: HashSet::new(),
     };
@@ -123,16 +128,21 @@ impl Scales<'_> {
 
         // However much the rest takes, earlier versions get half of what it leaves.
         let half_of_the_rest = self.weight + ceiling.saturating_sub(self.weight) / 2;
-        let mut limit = levels.guesses.saturating_sub(wanted).max(half_of_the_rest);
-        // Something else has filled the disk, so only earlier versions are given up for it.
-        let shortfall = self.stock.stores.iter().map(|store| settings.min_free.saturating_sub(space::free(&store.0)));
-        if let Some(missing @ 1..) = shortfall.max() {
-            ceiling = ceiling.min(space::used(self.index)?.counted.saturating_sub(missing));
-            limit = limit.min(ceiling);
-        }
-        self.keep_earlier_versions(&holders, limit)?;
+        self.note_short_disks(settings.min_free);
+        self.keep_earlier_versions(&holders, levels.guesses.saturating_sub(wanted).max(half_of_the_rest))?;
         self.decision.goal = ceiling.min(self.weight + ceiling.saturating_sub(self.weight) / 2);
         Ok(())
+    }
+
+    /// Something else has filled those disks, so only the earlier versions that lie on them are given up.
+    fn note_short_disks(&mut self, min_free: u64) {
+        for store in &self.stock.stores {
+            let missing @ 1.. = min_free.saturating_sub(space::free(&store.0)) else { continue };
+            let optional: HashMap<Part, u64> =
+                self.stock.parts_in(store).filter(|(part, _)| !self.decision.kept.contains(part)).collect();
+            self.room_on_short_disks += optional.values().sum::<u64>().saturating_sub(missing);
+            self.on_short_disks.extend(optional);
+        }
     }
 
     fn keep_promises(&mut self, in_use: &[&Holder]) -> Result<()> {
@@ -140,7 +150,10 @@ impl Scales<'_> {
             self.keep_listings(holder, u64::MAX)?;
             if holder.state == State::Running {
                 let is_job = holder.age > JOB_AFTER && holder.after.is_none();
-                for (_, node) in holder.files(self.index, &|path, node| !is_job || is_off_the_disk(path, node))? {
+                let intent = self.index.intent(holder.id.unwrap_or_default())?.unwrap_or_default();
+                let is_promised =
+                    |path: &Path, node: &Node| !is_job || intent.names(path) || is_off_the_disk(path, node);
+                for (_, node) in holder.files(self.index, &is_promised)? {
                     if matches!(node.body, Body::Linked(..)) {
                         self.spare(&node);
                     }
@@ -341,8 +354,14 @@ impl Scales<'_> {
         if self.decision.kept.contains(&version.part) {
             return Ok(true);
         }
-        let is_kept = self.parts(version)?.is_some_and(|parts| self.take(parts, 0, limit));
-        if !is_kept {
+        let parts = self.parts(version)?;
+        let new = parts.iter().flatten().filter(|part| !self.decision.kept.contains(part));
+        let on_short_disks: u64 = new.filter_map(|part| self.on_short_disks.get(part)).sum();
+        let is_kept =
+            on_short_disks <= self.room_on_short_disks && parts.is_some_and(|parts| self.take(parts, 0, limit));
+        if is_kept {
+            self.room_on_short_disks -= on_short_disks;
+        } else {
             self.refused.insert(version.part);
         }
         Ok(is_kept)

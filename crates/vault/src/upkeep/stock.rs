@@ -39,13 +39,18 @@ pub struct LooseFile {
 }
 
 impl Stock {
+    /// With their weights.
+    pub fn parts_in(&self, store: &Store) -> impl Iterator<Item = (Part, u64)> {
+        let records = self.packs.iter().filter(move |pack| pack.store == *store).flat_map(|pack| &pack.records);
+        let files = self.files.iter().filter(move |file| file.store == *store);
+        records.map(|place| (Part::Bytes(place.digest), place.length)).chain(files.map(|file| (file.part, file.bytes)))
+    }
+
     pub fn take(index: &Index) -> Result<Self> {
         if !index.is_sound()? {
             return Err(Error::DamagedIndex);
         }
-        let unindexed = index.rows("SELECT dir FROM stores WHERE unindexed", [], |row| index::get_path(row, "dir"))?;
-        let mut stores = index.stores()?;
-        stores.retain(|store| store.is_present() && !unindexed.contains(&store.0));
+        let stores = index.sweepable_stores()?;
         let mut packs = Vec::new();
         for store in &stores {
             packs.extend(packs_of(index, store)?);

@@ -167,7 +167,7 @@ fn cut_off(pack: &Pack, bytes: u64) -> Result<()> {
 
 /// Moves the whole files of format 1 into packs, as far as time and free space allow. Others may use the vault meanwhile.
 pub fn pack_objects(index: &Index, deadline: Option<Instant>) -> Result<()> {
-    for store in index.stores()? {
+    for store in index.sweepable_stores()? {
         let mut objects = store.files(Area::Objects).peekable();
         while objects.peek().is_some() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
             let _in_use = locks::use_content(index.dir())?;

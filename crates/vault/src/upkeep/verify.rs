@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::Usage;
 use crate::index::{Index, Place};
 use crate::node::{Body, Digest, Node, Part};
-use crate::store::Content;
+use crate::store::{Content, Store};
 use crate::{Error, Id, Progress, Reason, Result, SILENT, Vault, setup, space};
 
 /// How much content a sample reads, chosen at random.
@@ -145,9 +145,24 @@ pub(super) fn check_files(index: &Index, depth: Depth, progress: Progress) -> Re
     let Survey { files, mut damaged, .. } = survey;
     let to_read = choose(&files, depth, |(_, _, node)| node.stat.size);
     let mut findings = Findings::default();
+    let absent: Vec<Store> = index.stores()?.into_iter().filter(|store| !store.0.exists()).collect();
+    let is_within_reach = |node: &Node| match node.part() {
+        _ if absent.is_empty() => true,
+        Some(Part::Bytes(digest)) => {
+            index.places(&digest).is_ok_and(|places| places.iter().any(|place| index.store_of(place).exists()))
+        }
+        _ => false,
+    };
     for (place, (id, path, node)) in files.iter().enumerate() {
         let is_damaged = match content.lacks(path, node) {
             None => to_read.binary_search(&place).is_ok() && content.copy(path, node, io::sink()).is_err(),
+            // It may come back with its drive.
+            Some(Reason::Damaged) if !is_within_reach(node) => {
+                if findings.problems.is_empty() {
+                    findings.problems.extend(absent.iter().map(|store| text!(vault::store_absent, path = store.0)));
+                }
+                continue;
+            }
             Some(Reason::Damaged) if content.given_up(node).is_none() => true,
             // It was given up, or was a link that its call did not need.
             Some(_) => continue,

@@ -217,3 +217,72 @@ fn a_forgotten_checkpoint_takes_only_its_own_content() {
     assert_eq!((ids(&f), f.objects().len()), (vec![second], 1));
     f.undo(second);
 }
+
+#[test]
+fn a_forgotten_database_takes_its_journal_with_it() {
+    let f = Fixture::new(&["app.db"]);
+    f.write("app.db-wal", "a secret row");
+    f.call(|| (f.remove("app.db"), f.remove("app.db-wal")).0);
+    f.vault.forget(&Forget::Path(f.path("app.db"))).unwrap();
+    assert!(!f.has_bytes("a secret row"));
+}
+
+#[test]
+fn a_long_call_keeps_what_it_is_known_to_change() {
+    let f = Fixture::new(&[]);
+    f.write("data", noise(1, 3 << 20));
+    f.write("other", noise(2, 2 << 20));
+    let checkpoint = f.declared(Call::default(), &["data"], true, false);
+    let f = f.with(json!({ "vaultQuotaMb": 5 }));
+    f.pass_hours(1);
+    f.vault.gc().unwrap();
+    f.remove("data");
+    assert!(!f.has_bytes(noise(2, 64)) && comes_back(&f, f.vault.finish(checkpoint).unwrap().id, &noise(1, 3 << 20)));
+}
+
+#[test]
+fn a_disk_under_the_floor_gives_up_earlier_versions_but_no_record_and_no_loss() {
+    let f = Fixture::new(&["lost"]);
+    let loss = f.call(|| f.remove("lost")).id;
+    f.call(|| f.write("draft", "an earlier version"));
+    f.call(|| f.write("draft", "the present one"));
+    let f = f.with(json!({ "vaultMinFreeMb": 1 << 30 }));
+    assert_eq!(f.vault.gc().unwrap().removed_checkpoints, 0);
+    assert!(!f.has_bytes("an earlier version") && f.earlier_bytes(loss, 0).is_some());
+}
+
+fn with_store_elsewhere(f: Fixture) -> Fixture {
+    let drive = f.path("../drive");
+    f.with(json!({ "vaultDir": drive }))
+}
+
+#[test]
+fn a_copy_of_the_vault_erases_nothing_in_the_originals_other_stores() {
+    let mut f = with_store_elsewhere(Fixture::new(&["a"]));
+    f.call(|| {});
+    let copy = Settings { data_dir: f.path("../copy"), ..f.settings.clone() };
+    f.while_closed(|vault| {
+        for entry in walkdir::WalkDir::new(vault).into_iter().flatten() {
+            let to = copy.vault_dir().join(entry.path().strip_prefix(vault).unwrap());
+            if entry.path().is_dir() { fs::create_dir_all(to) } else { fs::copy(entry.path(), to).map(drop) }.unwrap();
+        }
+    });
+    f.write("later", "only the original knows");
+    let id = f.call(|| f.remove("later")).id;
+    Vault::open(&copy).unwrap().gc().unwrap();
+    f.undo(id);
+    assert_eq!(f.read("later"), "only the original knows");
+}
+
+#[test]
+fn an_unplugged_store_is_named_and_nothing_in_it_is_given_up() {
+    let f = with_store_elsewhere(Fixture::new(&["a", "secret"]));
+    let id = f.call(|| f.remove("a")).id;
+    f.rename("../drive", "../unplugged");
+    let findings = f.vault.repair(SILENT).unwrap();
+    assert_eq!((findings.damaged.len(), findings.problems.len()), (0, 1));
+    assert_eq!(f.vault.forget(&Forget::Path(f.path("secret"))).unwrap().unreached.len(), 1);
+    f.rename("../unplugged", "../drive");
+    f.vault.gc().unwrap();
+    f.undo(id);
+}

@@ -97,6 +97,10 @@ fn a_checkpoint_leaves_the_locks_on_a_database_that_this_process_has_open() {
     let f = Fixture::new(&[]);
     let database = rusqlite::Connection::open(f.path("memory.db")).unwrap();
     database.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE t (n); INSERT INTO t VALUES (1)").unwrap();
+    database.execute_batch("INSERT INTO t VALUES (zeroblob(9000000)); PRAGMA wal_checkpoint(TRUNCATE)").unwrap();
+    // Large and old, it is offered to the disk for cloning.
+    let touched = std::process::Command::new("touch").args(["-t", "200101010000"]).arg(f.path("memory.db")).status();
+    assert!(touched.unwrap().success());
     let is_locked = |name: &str| {
         let inode = std::os::unix::fs::MetadataExt::ino(&fs::metadata(f.path(name)).unwrap());
         // The list is read in parts, and other tests change it meanwhile.
@@ -258,4 +262,24 @@ fn only_the_users_own_glob_keeps_a_file_from_being_copied() {
         Fixture::new(&["package.json", "dist/guessed.js", "declared.tmp"]).with(json!({ "regenerable": ["*.tmp"] }));
     f.checkpoint();
     assert!(f.objects().iter().any(|object| object.content == b"dist/guessed.js") && f.objects().len() == 2);
+}
+
+#[test]
+fn a_borrowed_database_stays_whole_when_only_its_journal_changed() {
+    let f = Fixture::new(&["../data/app.db", "../data/app.db-wal"]);
+    let checkpoint = f.begin(session("a"), &mentioning(&f, &["../data/app.db"]));
+    f.write("../data/app.db-wal", "the rows are deleted");
+    let id = f.vault.finish(checkpoint).unwrap().id;
+    f.write("../data/app.db", "the journal is folded in");
+    f.restore(id);
+    assert_eq!([f.read("../data/app.db"), f.read("../data/app.db-wal")], ["../data/app.db", "../data/app.db-wal"]);
+}
+
+#[test]
+fn a_borrowed_folder_that_is_deleted_comes_back_whole() {
+    let f = Fixture::new(&["../Notes/a", "../Notes/deep/b"]);
+    let checkpoint = f.begin(session("a"), &mentioning(&f, &["../Notes"]));
+    f.remove("../Notes");
+    f.undo(f.vault.finish(checkpoint).unwrap().id);
+    assert_eq!(f.read("../Notes/deep/b"), "../Notes/deep/b");
 }
