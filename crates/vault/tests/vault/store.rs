@@ -205,7 +205,16 @@ fn the_background_copies_a_workspace_ahead_and_goes_on_where_a_call_stopped() {
     let second = checkpoint();
     assert_eq!(second.uncovered.count, 2);
     vault.finish(second).unwrap();
-    wait();
+    // Calls that link the file while it is being read must not keep it from ever being copied.
+    (0..3).for_each(|_| drop(vault.finish(checkpoint()).unwrap()));
+    let is_covered = |_| {
+        wait();
+        let running = checkpoint();
+        let is_covered = running.uncovered.is_empty();
+        vault.finish(running).unwrap();
+        is_covered
+    };
+    assert!((0..20).any(is_covered));
     assert!(f.has_bytes(noise(1, 64)) && f.objects().len() == 3);
 }
 
