@@ -8,6 +8,8 @@ use super::node::{self, Digest, Node};
 use super::snapshot::{Difference, Snapshot};
 use super::{Author, Call, Change, Id, Intent, Origin, Record, Result, Vault, database, disk, scope, sys};
 
+const BRIEF_JOB_MILLIS: i64 = 3000;
+
 /// A file or link that appeared during a call, and is still there.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Appeared {
@@ -174,6 +176,13 @@ impl Attribution<'_> {
     pub fn author_between_calls(&self, path: &Path) -> Author {
         let was_running = |other: &Bystander| other.id < self.record.id && other.may_write(path);
         if self.bystanders.iter().any(was_running) { Author::Unknown } else { Author::Person }
+    }
+
+    /// Whether the person may have gone on with a file that the call names, while it ran unwatched or lay dead.
+    pub fn leaves_time_for_edits(&self) -> bool {
+        let is_brief = index::now() - self.record.time.as_millisecond() < BRIEF_JOB_MILLIS;
+        let is_plain = self.intent.is_complete && self.bystanders.is_empty() && is_brief;
+        self.interrupted || (self.intent.background && !is_plain)
     }
 
     pub fn is_unattended(&self) -> bool {

@@ -100,6 +100,35 @@ fn literal_bytes(node: &Option<Node>) -> Option<&Vec<u8>> {
     }
 }
 
+pub struct ReversedGit {
+    pub wishes: Vec<Wish>,
+    /// Files that came or went with a checkout that must stay. Without them it would look as if they were edited.
+    pub staying: HashSet<PathBuf>,
+}
+
+/// The files that the calls which moved `HEAD` or a branch left as git has them, or removed.
+fn files_moved_with_head(dir: &GitDir, calls: &[ReversedCall]) -> Vec<PathBuf> {
+    let branches = dir.common.join(git_refs::BRANCHES);
+    let moves_head = |one: &Difference| one.path == dir.head() || one.path.starts_with(&branches);
+    let is_gits = |one: &&Difference| one.after.as_ref().is_none_or(|after| matches!(after.body, Body::InGit(..)));
+    let differences = calls.iter().filter(|call| call.own.iter().any(moves_head)).flat_map(|call| &call.own);
+    differences.filter(|one| !one.node().git).filter(is_gits).map(|one| one.path.clone()).collect()
+}
+
+/// A branch that is checked out now, in any work tree, moves only with that checkout.
+fn keep_checked_out_branches(common_dir: &Path, refs: &mut BTreeMap<PathBuf, Wish>, now: &Refs) {
+    let linked = fs::read_dir(common_dir.join("worktrees")).into_iter().flatten().flatten().map(|entry| entry.path());
+    for head in linked.chain([common_dir.to_owned()]).map(|dir| dir.join("HEAD")) {
+        let branch = git_refs::checked_out(common_dir, &fs::read(&head).unwrap_or_default());
+        if let Some(wish) = branch.filter(|branch| now.contains_key(branch)).and_then(|branch| refs.get_mut(&branch))
+            && wish.group.as_ref() != Some(&head)
+            && matches!(wish.expect, Expect::Anything)
+        {
+            wish.expect = Expect::Refused(Obstacle::Conflict);
+        }
+    }
+}
+
 /// The repositories that some calls changed, and that were there throughout. One that came or went is plain files.
 pub struct Repositories<'a> {
     content: &'a Content,
@@ -149,13 +178,18 @@ impl<'a> Repositories<'a> {
     }
 
     /// Takes the differences of refs, stashes and checkouts out of `calls`, and gives the wishes that reverse them.
-    pub fn reverse(&self, calls: &mut [ReversedCall], snapshot: &mut Snapshot) -> Result<Vec<Wish>> {
+    pub fn reverse(&self, calls: &mut [ReversedCall], snapshot: &mut Snapshot) -> Result<ReversedGit> {
         let mut wishes = Vec::new();
+        let mut staying = HashSet::new();
         for common_dir in self.common_dirs() {
             let now = git_refs::on_disk(common_dir);
             let mut refs = self.follow_refs(common_dir, calls, snapshot, &now)?;
             for dir in self.dirs.iter().filter(|dir| dir.common == common_dir) {
-                for wish in self.follow_checkout(dir, calls, snapshot, &now)? {
+                let checkout = self.follow_checkout(dir, calls, snapshot, &now)?;
+                if checkout.iter().any(|wish| matches!(wish.expect, Expect::Refused(_))) {
+                    staying.extend(files_moved_with_head(dir, calls));
+                }
+                for wish in checkout {
                     // A branch that is missing can come back whatever has happened to the checkout.
                     let returns_alone = matches!(wish.expect, Expect::Refused(_))
                         && !now.contains_key(&wish.path)
@@ -167,6 +201,7 @@ impl<'a> Repositories<'a> {
                     }
                 }
             }
+            keep_checked_out_branches(common_dir, &mut refs, &now);
             if let Some([list, newest]) = self.merge_stashes(common_dir, calls, snapshot)? {
                 wishes.push(list);
                 refs.insert(newest.path.clone(), newest);
@@ -178,7 +213,7 @@ impl<'a> Repositories<'a> {
         for call in calls {
             call.own.retain(|difference| !difference.node().git || !is_settled(&difference.path));
         }
-        Ok(wishes)
+        Ok(ReversedGit { wishes, staying })
     }
 
     /// Ties reflogs and the like to what they are about.

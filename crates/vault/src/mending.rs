@@ -15,8 +15,8 @@ use super::snapshot::Snapshot;
 use super::store::Content;
 use super::tables::{self, Source, Tables};
 use super::{
-    Author, Entry, GitLoss, GitLossKind, Id, Moment, Query, Reason, Record, Result, Selection, Vault, disk, git_loss,
-    shown,
+    Author, Change, Entry, GitLoss, GitLossKind, Id, Moment, Query, Reason, Record, Result, Selection, Vault, disk,
+    git_loss, shown,
 };
 
 /// How many receipts with a loss are read at a time.
@@ -31,6 +31,9 @@ pub struct OpenLoss {
     pub bytes: u64,
     /// Why it cannot be brought back.
     pub uncovered: Option<Reason>,
+    /// The person may have written what is there now, so an undo leaves it and only a restore replaces it.
+    #[serde(rename = "needsRestore")]
+    pub needs_restore: bool,
 }
 
 /// The losses of some calls, as they stand now.
@@ -60,7 +63,8 @@ impl Losses {
 
     /// The calls whose undo would bring something back, oldest first.
     pub fn mendable_calls(&self) -> Vec<Id> {
-        let files = self.open.iter().filter(|loss| loss.uncovered.is_none()).map(|loss| loss.call);
+        let files =
+            self.open.iter().filter(|loss| loss.uncovered.is_none() && !loss.needs_restore).map(|loss| loss.call);
         let calls: std::collections::BTreeSet<Id> = files.chain(self.open_in_git.iter().map(|(id, _)| *id)).collect();
         calls.into_iter().collect()
     }
@@ -106,7 +110,14 @@ impl Vault {
                     losses.mended += 1;
                 } else {
                     let uncovered = comparer.lacks(&entry)?;
-                    losses.open.push(OpenLoss { call: record.id, path: entry.path, bytes: entry.bytes, uncovered });
+                    let needs_restore = entry.author != Author::Agent && entry.change != Change::Vanished;
+                    losses.open.push(OpenLoss {
+                        call: record.id,
+                        path: entry.path,
+                        bytes: entry.bytes,
+                        uncovered,
+                        needs_restore,
+                    });
                 }
             }
             losses.open_in_git.extend(self.open_in_git(record)?.into_iter().map(|loss| (record.id, loss)));

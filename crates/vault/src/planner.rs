@@ -182,14 +182,35 @@ fn keep_repositories_whole(outline: &mut Outline) {
             below.map(|(path, _)| path.clone()).take_while(|path| path.starts_with(&root)).collect();
         let is_objects = |dir: &Path| dir.ends_with("objects") && dir.with_file_name("HEAD").exists();
         let untouched = |path: &Path| outline.get(path).is_some_and(|one| one.obstacle.is_none());
-        let is_repository = below.iter().any(|path| is_objects(path));
-        let in_use =
-            is_repository && !walkdir::WalkDir::new(&root).into_iter().flatten().all(|entry| untouched(entry.path()));
+        let is_used =
+            |dir: &Path| !walkdir::WalkDir::new(dir).into_iter().flatten().all(|entry| untouched(entry.path()));
+        let mut work_trees: Vec<PathBuf> = below.iter().filter_map(|path| linked_work_tree(path)).collect();
+        work_trees.retain(|dir| is_used(dir));
+        let is_used_repository = below.iter().any(|path| is_objects(path)) && is_used(&root);
+        let in_use = is_used_repository || !work_trees.is_empty();
+        work_trees.extend(root.parent().filter(|_| is_used_repository && root.ends_with(".git")).map(Path::to_owned));
+        work_trees.iter().for_each(|dir| keep_files_in(dir, outline));
         if in_use || root.ancestors().any(is_objects) {
             below.iter().chain((!in_use).then_some(&root)).for_each(|path| drop(outline.remove(path)));
             outline.entry(root).and_modify(|one| one.obstacle = Some(Obstacle::Conflict));
         }
     }
+}
+
+/// A repository that stays keeps its files.
+fn keep_files_in(work_tree: &Path, outline: &mut Outline) {
+    let inside = outline.range_mut(work_tree.to_owned()..).take_while(|(path, _)| path.starts_with(work_tree));
+    for (_, one) in inside.filter(|(_, one)| !one.step.git && one.step.action == Action::Remove) {
+        one.obstacle = Some(Obstacle::Conflict);
+        one.optional = one.step.folder;
+    }
+}
+
+/// The work tree that a `worktrees/NAME/gitdir` file names.
+fn linked_work_tree(file: &Path) -> Option<PathBuf> {
+    (file.ends_with("gitdir") && file.parent()?.parent()?.ends_with("worktrees")).then_some(())?;
+    let dot_git = file.with_file_name(std::fs::read_to_string(file).ok()?.trim_end());
+    Some(base::paths::real(dot_git.parent()?))
 }
 
 /// If a moved file cannot return to its old name, it keeps its new one.

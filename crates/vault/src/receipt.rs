@@ -242,8 +242,8 @@ impl Rater<'_> {
         let inherited = if is_work { self.inherited(path)? } else { Ownership::default() };
         let fate = if is_work && !inherited.fresh { self.fate(difference)? } else { Fate::Edited };
         let is_gone = matches!(fate, Fate::Gone { .. });
-        // The person may have gone on with the file in the time since DSH died.
-        if self.attribution.interrupted && author == Author::Agent && difference.after.is_some() && !is_gone {
+        if self.attribution.leaves_time_for_edits() && author == Author::Agent && difference.after.is_some() && !is_gone
+        {
             author = Author::Unknown;
         }
         let worth = match &difference.before {

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use super::choice::Choice;
-use super::git_state::{self, Repositories};
+use super::git_state::{self, Repositories, ReversedGit};
 use super::index::{self, Index};
 use super::loss::identity;
-use super::node::{self, Digest, Node};
+use super::node::{self, Body, Digest, Node};
 use super::plan::{Expect, Wish};
 use super::planner::Planner;
 use super::snapshot::{self, Difference, Snapshot};
@@ -51,7 +51,7 @@ impl Vault {
         let snapshots: Vec<Digest> = calls.iter().map(|call| call.before).collect();
 
         let repositories = Repositories::changed_by(&calls, &mut snapshot, content, selection.force)?;
-        let mut wishes = repositories.reverse(&mut calls, &mut snapshot)?;
+        let ReversedGit { mut wishes, staying } = repositories.reverse(&mut calls, &mut snapshot)?;
         let tables = Tables::new(content, &self.dir);
         let databases = reverse_databases(content, &tables, &mut calls, &mut snapshot, selection.force)?;
         let mut context: Vec<PathBuf> = databases.iter().map(|wish| wish.path.clone()).collect();
@@ -59,12 +59,15 @@ impl Vault {
         wishes.extend(databases);
         let own = calls.iter_mut().flat_map(|call| std::mem::take(&mut call.own));
         wishes.extend(trail::single_wishes(own, selection.force));
+        // What was not committed comes back all the same.
+        let is_committed = |wish: &Wish| wish.want.as_ref().is_none_or(|want| matches!(want.body, Body::InGit(..)));
+        for wish in wishes.iter_mut().filter(|wish| staying.contains(&wish.path) && is_committed(wish)) {
+            wish.expect = Expect::Refused(Obstacle::Conflict);
+        }
         repositories.attach_notes(&mut wishes);
         add_foreign(&mut wishes, calls);
         hold_unseen_moves(&mut wishes, first.time.as_millisecond().saturating_mul(NANOS_PER_MILLI));
-        wishes.retain(|wish| {
-            wish.want.as_ref().or(wish.left.as_ref()).and_then(Node::skipped) != Some(Reason::Regenerable)
-        });
+        drop_regenerable(&mut wishes);
 
         let choice = Choice::narrow(&mut wishes, first.id, selection.paths, chosen_entries(index, first, selection)?)?;
         for common_dir in repositories.common_dirs() {
@@ -169,6 +172,20 @@ fn hold_unseen_moves(wishes: &mut [Wish], began_nanos: i64) {
             wish.expect = Expect::Refused(Obstacle::Uncovered(reason));
         }
     }
+}
+
+/// What is never kept is not worth a word, unless it went along with a folder that is about to move back.
+fn drop_regenerable(wishes: &mut Vec<Wish>) {
+    let is_unkept = |node: &Option<Node>| node.as_ref().and_then(Node::skipped) == Some(Reason::Regenerable);
+    let arrived = wishes.iter().filter(|wish| wish.want.is_none() && is_unkept(&wish.left));
+    let arrived: HashSet<_> = arrived.filter_map(|wish| wish.path.file_name().map(ToOwned::to_owned)).collect();
+    wishes.retain(|wish| match &wish.want {
+        None => !is_unkept(&wish.left),
+        want => {
+            !is_unkept(want)
+                || (wish.left.is_none() && wish.path.file_name().is_some_and(|name| arrived.contains(name)))
+        }
+    });
 }
 
 /// Takes the differences of databases out of `calls`, and gives the wishes that reverse each with its journal.

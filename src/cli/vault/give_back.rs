@@ -100,6 +100,9 @@ impl Undo {
             }
         };
         let paths = self.common.place.absolute(&self.paths, &record.workspace)?;
+        if self.lost {
+            Proposal::require_loss(&record)?;
+        }
         let only_lost = self.lost || (id.is_none() && record.is_unattended());
         let selection = Selection { paths: &paths, only_lost, force: self.force, ..Selection::default() };
         self.common.carry_out(with_progress(|_| Proposal::undo(vault, &record, &selection))?, vault, context)

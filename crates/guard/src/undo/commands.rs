@@ -159,6 +159,9 @@ fn undo(asking: &Asking, mut words: Words) -> Result<Outcome, Text> {
         Some(record) => record,
         None => guess(vault, asking)?.ok_or_else(|| text!(undo::nothing_to_undo))?,
     };
+    if words.has("--lost") {
+        Proposal::require_loss(&record)?;
+    }
     let only_lost = words.has("--lost") || (id.is_none() && record.is_unattended());
     let selection = Selection { paths: &paths, only_lost, force: words.has("--force"), ..Selection::default() };
     let mut proposal = Proposal::undo(vault, &record, &selection)?;

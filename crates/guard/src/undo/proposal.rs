@@ -22,6 +22,12 @@ impl Proposal {
         Self::about_call(vault, vault.plan_undo(record.id, selection)?)
     }
 
+    /// For `--lost`, which must not come to mean everything.
+    pub fn require_loss(record: &Record) -> Result<(), Text> {
+        let has_loss = record.receipt.as_ref().is_some_and(|receipt| receipt.has_loss());
+        if has_loss { Ok(()) } else { Err(text!(vault::cli_no_loss, path = format!("#{}", record.id))) }
+    }
+
     /// For an undo or a restore.
     pub fn about_call(vault: &Vault, plan: Rollback) -> vault::Result<Self> {
         let record = plan.origin.subject().map(|id| vault.record(id)).transpose()?;

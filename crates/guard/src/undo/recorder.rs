@@ -110,7 +110,7 @@ impl Recorder {
         let id = checkpoint.id;
         match vault.finish(*checkpoint) {
             Ok(receipt) => {
-                let note = self.note(&receipt);
+                let note = note_beyond_undo(&vault, &receipt).or_else(|| self.note(&receipt));
                 *state = State::Finished(vault, receipt);
                 note
             }
@@ -245,6 +245,17 @@ impl Recorder {
         given.truncate(REMEMBERED_WARNINGS);
         Some(warning)
     }
+}
+
+/// Where the person may have written what took a lost version's place, an undo would not bring that back.
+fn note_beyond_undo(vault: &Vault, receipt: &Receipt) -> Option<Text> {
+    let is_in_doubt = receipt.has_loss() && (receipt.background || receipt.overlapped);
+    let record = is_in_doubt.then(|| vault.record(receipt.id).ok())??;
+    let losses = vault.losses(std::slice::from_ref(&record)).ok()?;
+    losses.open.iter().find(|loss| loss.needs_restore)?;
+    let lines = wording::open_losses(&losses, &record.workspace, Surface::Chat);
+    let said = Text::join(lines.into_iter().chain([text!(undo::note_overlap)]), " ");
+    Some(text!(undo::note_gaps, gaps = said))
 }
 
 fn count_missing<'a>(gone: &[PathBuf], returning: impl Iterator<Item = &'a PathBuf>) -> usize {

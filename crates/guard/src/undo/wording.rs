@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use base::messages::{Text, bullets, one_line, paragraph};
+use base::paths::with_slashes;
 use bytesize::ByteSize;
 use vault::{Action, Losses, Origin, Record, Skipped, Step, Turn, Vault, Version, local_time, shown};
 
+use super::words::quote;
 use crate::call::excerpt;
 
 const LISTED_COMMAND_CHARS: usize = 80;
@@ -116,9 +118,13 @@ pub fn version(version: &Version) -> Text {
 /// What is still missing, the unrecoverable first. Empty if nothing is.
 pub fn open_losses(losses: &Losses, workspace: &Path, surface: Surface) -> Vec<Text> {
     const LISTED_UNDOS: usize = 5;
-    let calls = losses.mendable_calls();
-    let undos = calls.iter().rev().take(LISTED_UNDOS).map(|id| surface.command(&format!("undo {id}")));
-    let commands = Text::join(undos.chain((calls.len() > LISTED_UNDOS).then(|| "…".to_owned())), ", ");
+    let undos = losses.mendable_calls().into_iter().rev().map(|id| format!("undo {id}"));
+    let restores = losses.open.iter().filter(|loss| loss.needs_restore && loss.uncovered.is_none()).map(|loss| {
+        format!("restore {} {}", loss.call, quote(&with_slashes(&shown(&loss.path, workspace).to_string_lossy())))
+    });
+    let mut commands = undos.chain(restores).map(|words| surface.command(&words));
+    let listed: Vec<String> = commands.by_ref().take(LISTED_UNDOS).collect();
+    let commands = Text::join(listed.into_iter().chain(commands.next().map(|_| "…".to_owned())), ", ");
     let gone = losses.describe_unrecoverable(workspace).map(|loss| text!(history::open_unrecoverable, loss = loss));
     let held = losses.describe_recoverable(workspace);
     gone.into_iter()

@@ -196,3 +196,15 @@ fn a_loss_that_is_not_held_comes_first_and_does_not_hide_one_that_is() {
     let losses = f.vault.losses(&f.vault.turn("a", Some(1)).unwrap().unwrap().calls).unwrap();
     assert_eq!(losses.open.iter().map(|loss| loss.uncovered).collect::<Vec<_>>(), [Some(Reason::Excluded), None]);
 }
+
+#[test]
+fn a_server_neither_owns_the_files_that_its_command_names_nor_hides_an_earlier_loss() {
+    let f = with_note();
+    f.write("old", "old");
+    let removal = f.call(|| f.remove("old")).id;
+    let job = f.declared(turn(2), &[".env"], false, true);
+    (f.write(".env", "copied, then filled in by hand"), f.write("note.md", prose(2))).0;
+    assert_eq!(f.vault.finish(job).unwrap().lost_examples, ["note.md"]);
+    assert_eq!(f.latest_loss(), Some(removal));
+    assert!(f.rewind(1).done.is_empty() && f.exists(".env"));
+}

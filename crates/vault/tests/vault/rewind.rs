@@ -186,3 +186,24 @@ fn a_move_is_reversed_by_either_name_and_never_left_under_neither() {
     f.try_undo(f.call(|| f.rename("node_modules", "aside")).id, Selection::default());
     assert!(f.exists("aside/x/index.js"));
 }
+
+#[test]
+fn what_the_person_has_gone_on_with_in_git_is_not_pulled_from_under_them() {
+    for (agent, dir, person) in [
+        ("branch feature", ".", "switch feature"),
+        ("switch other", ".", "commit --allow-empty -m mine"),
+        ("worktree add ../linked -b linked", "../linked", "commit --allow-empty -m mine"),
+        ("worktree add inner -b inner", "inner", "mv a renamed"),
+        ("clone . library", "library", "commit --allow-empty -m mine"),
+    ] {
+        let f = repository();
+        f.git("switch -c other");
+        (f.append("a", " on other"), f.write("o", "o"), f.gits("add -A; commit -m other; switch main")).0;
+        f.call(|| f.gits(agent));
+        f.git(&format!("-C {dir} {person}"));
+        let seen = || ["status --porcelain --branch", "log --format=%s"].map(|args| f.git(&format!("-C {dir} {args}")));
+        let before = seen();
+        assert!(!f.rewind(1).skipped.is_empty(), "{agent}");
+        assert_eq!(seen(), before, "{agent}, then {person}");
+    }
+}
