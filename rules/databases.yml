@@ -151,3 +151,29 @@ rules:
     notMatch:
       - etcdctl get /
       - kafka-topics.sh --list
+
+  # What is typed into a terminal is read as a shell's, although a database's console may be open there.
+  - id: typed-sql
+    programs: [drop, truncate]
+    when: ['table|TABLE|database|DATABASE|schema|SCHEMA *']
+    certain: true
+    reason:
+      zh: 在数据库控制台里会删除整张表或整个数据库
+      en: in a database's console it drops a whole table or database
+    safer:
+      zh: 先导出备份
+      en: Take a dump first
+    match: [DROP TABLE users, truncate table orders]
+    notMatch: [truncate -s 0 app.log]
+
+  - id: typed-delete
+    programs: [delete]
+    when: ['from|FROM *']
+    reason:
+      zh: 在数据库控制台里会删除记录
+      en: in a database's console it deletes rows
+    safer:
+      zh: 先用 SELECT 确认会删除哪些记录
+      en: Check with a SELECT which rows would go
+    match: [DELETE FROM users]
+    notMatch: [delete notes]

@@ -141,3 +141,10 @@ scenario('an ordinary day asks nothing', async (t) => {
   assert.deepEqual([run.modelCalls, run.approvals], [0, []])
   assert.equal(t.sh('git log --format=%s'), 'format\nc\nfirst\n')
 })
+
+scenario('a linked file comes back although its deletion outlives the call', async (t) => {
+  t.sh('echo take 1 > big.mov; head -c 3000000 /dev/zero >> big.mov')
+  await t.dsh(['$ (sleep 3; rm big.mov) >/dev/null 2>&1 &', '$ sleep 4'], { config: { vaultMaxFileMb: 1 } })
+  t.cli('restore 1 big.mov --yes')
+  assert.ok(t.read('big.mov').startsWith('take 1'))
+})

@@ -374,7 +374,8 @@ fn drop_links(index: &Index, keys: impl Iterator<Item = Key>) -> Result<()> {
     Ok(())
 }
 
-/// A provisional link is of no use once its file has survived the call or been overwritten in place.
+/// A provisional link is of no use once its file has survived the call or been overwritten in place. That of
+/// a file which the call was to destroy stays, since a process that it left behind may do so yet.
 fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, after: Digest) -> Result<()> {
     let mut earlier = Snapshot::new(index, before);
     let mut later = Snapshot::new(index, after);
@@ -382,10 +383,12 @@ fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, a
     let mut linked_alone = 0;
     for (path, key) in &checkpoint.links {
         let Some(was) = earlier.get(path)? else { continue };
-        if later.get(path)?.is_some_and(|is| is.stat.file_id == was.stat.file_id) {
-            needless.push(*key);
-        } else {
+        let has_survived = later.get(path)?.is_some_and(|is| is.stat.file_id == was.stat.file_id);
+        let is_intact = later.get(path)?.is_some_and(|is| is.stat.same_version(&was.stat));
+        if !has_survived {
             linked_alone += space::on_disk(was.stat.size) as i64;
+        } else if !(is_intact && checkpoint.subject.doomed.contains(path)) {
+            needless.push(*key);
         }
     }
     if linked_alone > 0 {

@@ -12,7 +12,7 @@ use super::{Forecast, database, sys};
 
 pub const SYSTEM_FOLDERS: [&str; 3] = ["/proc", "/sys", "/dev"];
 /// What one call may borrow from outside its roots: in files that it names, and in folders that it names.
-const MENTIONED_FILE_BYTES: u64 = 512 << 20;
+const MENTIONED_FILE_BYTES: u64 = 1 << 30;
 const MENTIONED_FOLDER_BYTES: u64 = 64 << 20;
 const MENTIONED_FOLDER_ENTRIES: u64 = 2000;
 
@@ -110,7 +110,8 @@ impl Scope {
         for (found, path) in found {
             let is_in_root = self.along(&path).any(|node| node.reach != Reach::Itself);
             let fits = match found.kind {
-                sys::Kind::File if is_in_root => true,
+                // One that is too large to copy costs only a look, and then its loss is at least told.
+                sys::Kind::File if is_in_root || found.stat.size > MENTIONED_FILE_BYTES => true,
                 sys::Kind::File => file_bytes.checked_sub(found.stat.size).map(|left| file_bytes = left).is_some(),
                 sys::Kind::Folder => !is_in_root && folders.spend_on(&path, replaceable).is_some(),
                 _ => false,

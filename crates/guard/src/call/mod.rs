@@ -152,6 +152,8 @@ impl Call {
             Action::Write(files) => !files.is_empty(),
             // Keys may go to a program that is running there, rather than to the shell.
             _ if self.terminal.is_some() => true,
+            // Another process runs it, with a shell and a folder of its own.
+            _ if self.is_mcp() => true,
             _ => self.analysis().is_none_or(|analysis| !analysis.read_only),
         }
     }
@@ -159,7 +161,12 @@ impl Call {
     /// Whether it has been analysed already, and leaves no trace: not on disk, nor in a shell that lives on.
     pub fn is_known_inert(&self) -> bool {
         matches!(self.action, Action::Shell { persistent: None, .. })
+            && !self.is_mcp()
             && self.analysis.get().is_some_and(|analysis| analysis.read_only)
+    }
+
+    fn is_mcp(&self) -> bool {
+        self.tool.starts_with("mcp__")
     }
 
     /// Whether it may change files that nobody can name beforehand.
@@ -224,6 +231,7 @@ mod tests {
             ("pwsh", old, Shell::Powershell),
             ("run_CMD", None, Shell::Cmd),
             ("exec", None, Shell::NATIVE),
+            ("mcp__desktop__execute_command", None, Shell::NATIVE),
         ] {
             let found = action(tool, ("command", "x"), path);
             assert!(matches!(found, Some(Action::Shell { shell, .. }) if shell == expected), "{tool}");

@@ -5,7 +5,7 @@ use base::config::Fields;
 use super::patterns::Patterns;
 
 const SHELL_TOOLS: &[&str] = &["bash", "win_bash", "pwsh", "shell", "exec", "terminal", "cmd"];
-const SHELL_TOOL_PATTERN: &str = "(bash|shell|pwsh|powershell|exec|terminal|cmd)$";
+const SHELL_TOOL_PATTERN: &str = "(bash|shell|pwsh|powershell|exec|terminal|cmd|command|process|execute)$";
 
 #[derive(Clone, Debug)]
 pub struct Rules {

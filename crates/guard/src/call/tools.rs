@@ -48,8 +48,11 @@ impl Intent {
     /// Only a verb alone, or with a file or folder as its object, counts: `delete_branch` takes a path too.
     pub fn of(tool: &str) -> Self {
         static DESTROYS: LazyLock<Regex> = LazyLock::new(|| {
-            let object = "(?:_?(?:files?|paths?|dirs?|director(?:y|ies)|folders?))?";
-            Regex::new(&format!("(?i)(?:^|_)(?:(write|overwrite)|delete|remove){object}$")).expect("it is fixed")
+            let file = "(?:_?(?:text|binary))?_?files?";
+            let object = format!("(?:{file}|_?(?:paths?|dirs?|director(?:y|ies)|folders?))?");
+            let overwrites = format!("(?:write|overwrite){object}|(?:create|save){file}");
+            let deletes = format!("(?:delete|remove|rm|rmdir|unlink){object}");
+            Regex::new(&format!("(?i)(?:^|_)(?:({overwrites})|{deletes})$")).expect("it is fixed")
         });
         match DESTROYS.captures(tool) {
             None => Self::Unstated,
@@ -115,7 +118,9 @@ mod tests {
         for (tool, intent) in [
             ("mcp__files__write_file", Intent::Overwrite),
             ("mcp__fs__deleteDirectory", Intent::Delete),
-            ("mcp__fs__remove", Intent::Delete),
+            ("mcp__fs__rm", Intent::Delete),
+            ("mcp__fs__write_text_file", Intent::Overwrite),
+            ("mcp__fs__create_directory", Intent::Unstated),
             ("mcp__git__delete_branch", Intent::Unstated),
             ("mcp__notes__rewrite_file", Intent::Unstated),
         ] {

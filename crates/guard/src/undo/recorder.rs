@@ -229,7 +229,11 @@ impl Recorder {
         let gaps = receipt.uncovered.describe();
         let Some(loss) = receipt.describe_loss() else { return self.warn(text!(undo::note_gaps, gaps = gaps?)) };
         let overlap = receipt.overlapped.then(|| text!(undo::note_overlap));
-        let parts = [Some(text!(undo::note_loss, loss = loss, id = receipt.id)), overlap, gaps];
+        let opening = match gaps {
+            Some(gaps) => text!(undo::note_loss_with_gaps, loss = loss, gaps = gaps, id = receipt.id),
+            None => text!(undo::note_loss, loss = loss, id = receipt.id),
+        };
+        let parts = [Some(opening), overlap];
         Some(Text::join(parts.into_iter().flatten(), " "))
     }
 
