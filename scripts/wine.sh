@@ -53,6 +53,8 @@ write_linker() {
   done
   printf 'LIBRARY vcruntime140.dll\nEXPORTS\n__CxxFrameHandler3\n_CxxThrowException\n' >"$libs/vcruntime.def"
   llvm-dlltool -m i386:x86-64 -d "$libs/vcruntime.def" -l "$libs/vcruntime.lib"
+  # The `libc` crate asks for this one. MinGW's runtime has what it defines.
+  printf '!<arch>\n' >"$libs/legacy_stdio_definitions.lib"
   echo 'int _fltused; void *type_info_vft[1];' | x86_64-w64-mingw32-gcc -xc -c - -o "$libs/shim.o"
   cat >"$dir/link" <<EOF
 #!/bin/sh

@@ -67,6 +67,7 @@ pub enum Unwatched {
     /// A network drive, or another file system that may change without saying so.
     Volume,
     /// The system has no more watches, or we have used our share.
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only inotify has watches to run out of"))]
     Exhausted,
     Unresponsive,
     /// A walk found a change that it should have reported.
