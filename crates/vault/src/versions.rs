@@ -195,7 +195,9 @@ impl Vault {
     pub fn changes(&self, calls: &[Record]) -> Result<Vec<FileChange>> {
         let index = self.index()?;
         let mut snapshot = Snapshot::unset(&index);
-        let mut by_path: BTreeMap<PathBuf, Vec<(FileChange, Option<Node>, Option<Node>)>> = BTreeMap::new();
+        /// A change, with the file before it and after it.
+        type Stretch = (FileChange, Option<Node>, Option<Node>);
+        let mut by_path: BTreeMap<PathBuf, Vec<Stretch>> = BTreeMap::new();
         for call in calls {
             let entries = index.all_entries(call.id)?;
             let is_its_doing = |author| author != Author::Person || call.origin.gives_back();

@@ -115,7 +115,9 @@ fn a_database_loses_by_its_rows_wherever_they_are_written() {
 fn where_all_that_a_call_writes_is_known_the_rest_is_the_persons() {
     let f = Fixture::new(&["old", "saved", "tidied"]);
     let checkpoint = f.declared(turn(1), &["old"], true, false);
-    (f.remove("old"), f.append("saved", " by hand"), f.remove("tidied")).0;
+    f.remove("old");
+    f.append("saved", " by hand");
+    f.remove("tidied");
     let receipt = f.vault.finish(checkpoint).unwrap();
     assert_eq!(receipt.lost_examples, ["old"]);
     let left = ["saved", "tidied"].map(|name| f.skipped(name, Obstacle::Foreign(Author::Person)));
@@ -129,7 +131,10 @@ fn undoing_a_job_brings_back_what_vanished_and_leaves_all_else() {
     f.gits("init; add a b; commit -m first");
     let job = f.declared(turn(1), &[], false, true);
     f.call(|| (f.append("a", "x"), f.remove("removed by a call"), f.gits("commit -am feature")).0);
-    (f.append("b", " mine"), f.write("mine", "new"), f.remove("gone"), f.gits("commit -am mine")).0;
+    f.append("b", " mine");
+    f.write("mine", "new");
+    f.remove("gone");
+    f.gits("commit -am mine");
     let receipt = f.vault.finish(job).unwrap();
     assert_eq!(receipt.lost_examples, ["gone"]);
     let applied = f.try_undo(receipt.id, Selection::default());
@@ -154,7 +159,8 @@ fn a_call_whose_process_died_gets_its_receipt_and_leaves_what_came_after() {
     let checkpoint = f.begin(turn(1), &f.removal("../outside"));
     f.vault.declare(&checkpoint, &Intent::default()).unwrap();
     let id = checkpoint.id;
-    (f.remove("thesis"), f.remove("../outside")).0;
+    f.remove("thesis");
+    f.remove("../outside");
     f.vault.finish_interrupted(None).unwrap();
     assert_eq!(f.latest_loss(), None, "it is still running");
     drop(checkpoint);
@@ -203,7 +209,8 @@ fn a_server_neither_owns_the_files_that_its_command_names_nor_hides_an_earlier_l
     f.write("old", "old");
     let removal = f.call(|| f.remove("old")).id;
     let job = f.declared(turn(2), &[".env"], false, true);
-    (f.write(".env", "copied, then filled in by hand"), f.write("note.md", prose(2))).0;
+    f.write(".env", "copied, then filled in by hand");
+    f.write("note.md", prose(2));
     assert_eq!(f.vault.finish(job).unwrap().lost_examples, ["note.md"]);
     assert_eq!(f.latest_loss(), Some(removal));
     assert!(f.rewind(1).done.is_empty() && f.exists(".env"));

@@ -198,7 +198,9 @@ fn what_the_person_has_gone_on_with_in_git_is_not_pulled_from_under_them() {
     ] {
         let f = repository();
         f.git("switch -c other");
-        (f.append("a", " on other"), f.write("o", "o"), f.gits("add -A; commit -m other; switch main")).0;
+        f.append("a", " on other");
+        f.write("o", "o");
+        f.gits("add -A; commit -m other; switch main");
         f.call(|| f.gits(agent));
         f.git(&format!("-C {dir} {person}"));
         let seen = || ["status --porcelain --branch", "log --format=%s"].map(|args| f.git(&format!("-C {dir} {args}")));
