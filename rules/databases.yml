@@ -155,7 +155,7 @@ rules:
   # What is typed into a terminal is read as a shell's, although a database's console may be open there.
   - id: typed-sql
     programs: [drop, truncate]
-    when: ['table|TABLE|database|DATABASE|schema|SCHEMA *']
+    when: ['table|database|schema *']
     certain: true
     reason:
       zh: 在数据库控制台里会删除整张表或整个数据库
@@ -168,7 +168,8 @@ rules:
 
   - id: typed-delete
     programs: [delete]
-    when: ['from|FROM *']
+    when: ['from *']
+    certain: false
     reason:
       zh: 在数据库控制台里会删除记录
       en: in a database's console it deletes rows

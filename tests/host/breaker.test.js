@@ -194,11 +194,12 @@ test('run_code is aborted for its own deletions, and not for those that a person
       program(`await tools.bash({ command: 'rm -r c', description: 'remove' }); ${pause(200)}`),
       () => program(`${remove('a')}; ${pause(20_000)}; ${remove('b')}`),
     ],
-    reviewer: [SEVERE],
+    // A pass by the model leaves the breaker armed.
+    reviewer: [SEVERE, '{"destructive":false}'],
     approvals: ['allowed-once', 'rejected'],
   })
-  assert.deepEqual([left(run), run.exists('c'), actions(run)], [[0, 12], false, ['ask', 'abort']])
-  assert.equal(audit(run)[1].tool, 'run_code')
+  assert.deepEqual([left(run), run.exists('c'), actions(run)], [[0, 12], false, ['ask', 'allow', 'abort']])
+  assert.equal(audit(run)[2].tool, 'run_code')
 })
 
 test('a deletion approved as a background job does not trip the breaker of the next call', async (t) => {

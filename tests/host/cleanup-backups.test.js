@@ -38,7 +38,8 @@ test('pruning is quiet, and can be undone', async (t) => {
     config: pruning(),
     prepare: ({ workspace }) => putInOrder(workspace, [...family('a.txt', 3), 'a.txt']),
     steps: [bash('echo more >> a.txt'), 'done', bash('ls a.txt*'), 'done'],
-    inputs: ['what is left?', '/undo --yes'],
+    // A pruned backup is no loss, so it takes its id.
+    inputs: ['what is left?', '/undo 2 --yes'],
   })
   assert.deepEqual([run.listed, run.requestsOf('agent').length], [[], 4])
   assert.equal(run.toolResults[1].text.trim(), 'a.txt\na.txt.bak-3')
