@@ -41,7 +41,7 @@ impl RowConfig for Settings {
         let analysis = analysis::Settings::from_fields(fields, PathBuf::new(), overrides.clone());
         let vault = vault::Settings::from_fields(fields, PathBuf::new(), overrides);
         let read_only_tools = read_globs(fields, "readOnlyTools");
-        let watch = fields.bool("watch", true);
+        let watch = fields.bool("watch", tree::WATCHES_BY_DEFAULT);
         Self { data_dir: PathBuf::new(), language, watch, read_only_tools, analysis, vault }
     }
 }

@@ -26,4 +26,4 @@ mod watch;
 pub use folder::{Entry, Folder, find};
 pub use inbox::Bell;
 pub use live::{Freshness, Tree};
-pub use registry::{allow_watching, begin_turn, end_turn, of, status};
+pub use registry::{WATCHES_BY_DEFAULT, allow_watching, begin_turn, end_turn, of, status};

@@ -24,7 +24,10 @@ const UNLOAD_AFTER: Duration = Duration::from_secs(60 * 60);
 const HOUSEKEEPING_PAUSE: Duration = Duration::from_secs(2);
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(10);
 
-static MAY_WATCH: AtomicBool = AtomicBool::new(true);
+/// A missed event can cost a file's latest version, and only inotify has been shown to miss none.
+pub const WATCHES_BY_DEFAULT: bool = cfg!(target_os = "linux");
+
+static MAY_WATCH: AtomicBool = AtomicBool::new(WATCHES_BY_DEFAULT);
 static REGISTRY: Mutex<Registry> =
     Mutex::new(Registry { slots: Vec::new(), turns: BTreeMap::new(), has_housekeeper: false });
 
