@@ -24,10 +24,12 @@ function refresh(session) {
   const watched = sessions.get(session)
   if (!watched) return
   clearTimeout(watched.timer)
-  watched.timer = window.setTimeout(async () => {
+  const timer = window.setTimeout(async () => {
     const turns = await call('turns', { session }).catch((error) => error)
-    for (const listener of watched.listeners) listener(turns)
+    // An answer from before a later turn ended would be wrong about that turn.
+    if (watched.timer === timer) for (const listener of watched.listeners) listener(turns)
   }, GATHER_MS)
+  watched.timer = timer
 }
 
 /** @param {{ session: string, turn: number }} props */

@@ -170,7 +170,7 @@ test('the breaker says what did not come back, and what undo could not bring bac
   const run = await runReviewed(t, {
     files: { ...DATA, ...THESIS, ...many('raw', 12) },
     patch: [BREAKER, safekeepRow({ vaultExclude: ['raw/f1*'] })],
-    steps: [bash(opaque(': > thesis/chapter1.md; rm -r data')), bash(opaque('rm -r raw'))],
+    steps: [bash(opaque('echo more >> thesis/chapter1.md; rm -r data')), bash(opaque('rm -r raw'))],
     approvals: ['rejected'],
     inputs: ['/undo 1 --yes'],
   })
