@@ -105,7 +105,7 @@ test('the web app', { timeout: 300_000 }, async (t) => {
     await app.say('Probe something.')
     await button('1 leftover reported').waitFor()
     await button('1 cleaned, 2 B freed').waitFor()
-    assert.match(JSON.stringify(app.requests.findLast(({ kind }) => kind === 'agent').body), /用户撤销了/)
+    assert.match(JSON.stringify(app.requests.findLast(({ kind }) => kind === 'agent').body), /用户撤回了一些改动/)
     await app.inSettings('Turn cleanup', async (dialog) => {
       await shows('Compliance 100%', dialog)
       assert.deepEqual([await figure(dialog, 'Gates'), await figure(dialog, 'Space freed')], ['1', '2 B'])
