@@ -1,10 +1,12 @@
 // Words, numbers and times in the language of the page.
 
-import catalogue from '../locales/client.json' with { type: 'json' }
+import common from '../locales/client.json' with { type: 'json' }
+import timeline from '../locales/timeline.json' with { type: 'json' }
 
 /** @import { Context } from '../plugins/dsh.d.ts' */
 
 export const NAMESPACE = 'dsh-safekeep'
+const catalogue = { ...common, ...timeline }
 const UNITS = ['B', 'KiB', 'MiB', 'GiB', 'TiB']
 
 /** @type {(key: string, values?: object) => string} */

@@ -10,7 +10,7 @@ type Entries = BTreeMap<String, BTreeMap<String, String>>;
 
 const LOCALES: &str = "../../locales";
 /// Read by JavaScript alone: without the addon, in a browser, or before the addon is built.
-const SCRIPT_AREAS: [&str; 3] = ["shim", "client", "demo"];
+const SCRIPT_AREAS: [&str; 4] = ["shim", "client", "timeline", "demo"];
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed={LOCALES}");
