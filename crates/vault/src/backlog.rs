@@ -9,7 +9,7 @@ use std::time::Duration;
 use lru::LruCache;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
-use super::node::Node;
+use super::node::{Node, Stat};
 
 const REMEMBERED_COPIES: NonZeroUsize = NonZeroUsize::new(256).expect("it is not zero");
 const POLL: Duration = Duration::from_millis(20);
@@ -26,8 +26,15 @@ pub struct Backlog {
 
 struct LargeFiles {
     being_copied: HashSet<PathBuf>,
-    /// A snapshot that names them may be overtaken by a call's.
-    copies: LruCache<PathBuf, Node>,
+    /// By file id and size, which a move or a new link leaves as they are. No snapshot need name them.
+    copies: LruCache<(u64, u64), Copied>,
+}
+
+/// A large file as it was last copied.
+#[derive(Clone)]
+pub struct Copied {
+    pub path: PathBuf,
+    pub node: Node,
 }
 
 /// Runs its function when it is dropped.
@@ -95,10 +102,12 @@ impl Backlog {
     }
 
     pub fn remember_copy(&self, path: &Path, node: &Node) {
-        self.large_files.lock().copies.put(path.to_owned(), node.clone());
+        let copied = Copied { path: path.to_owned(), node: node.clone() };
+        self.large_files.lock().copies.put((node.stat.file_id, node.stat.size), copied);
     }
 
-    pub fn copy_of(&self, path: &Path) -> Option<Node> {
-        self.large_files.lock().copies.get(path).cloned()
+    /// What is probably a copy of the file with this stat. Comparing with it is faster than storing that again.
+    pub fn likely_copy(&self, stat: &Stat) -> Option<Copied> {
+        self.large_files.lock().copies.get(&(stat.file_id, stat.size)).cloned()
     }
 }

@@ -12,6 +12,7 @@ use base::git;
 use jiff::Timestamp;
 use parking_lot::Mutex;
 
+use super::backlog::Copied;
 use super::capture::{Capture, Mode};
 use super::copier::{self, Claim, Order};
 use super::node::{self, Body, Digest, Key, Node};
@@ -299,19 +300,24 @@ impl Capture<'_> {
         let must_stop = || if is_target { self.has_spent(1.0) } else { self.is_past(1.0) };
         let may_read = self.mode != Mode::AheadSmall && self.is_due(item, 1.0);
         let turn = may_read.then(|| self.backlog.work_on_large_file(path, &must_stop)).flatten();
-        let remembered = self.backlog.copy_of(path).filter(|copy| copy.stat.same_version(&item.node.stat));
-        let is_as_remembered =
-            |copy: &&Node| !copy.racy && copy.stat == item.node.stat && self.copier.content.lacks(path, copy).is_none();
-        if let Some(copy) = remembered.as_ref().filter(|_| !is_target).filter(is_as_remembered) {
-            *item.node = Node { regenerable: item.node.regenerable, ..copy.clone() };
+        let remembered = self.backlog.likely_copy(&item.node.stat);
+        let is_as_remembered = |copy: &&Copied| {
+            let is_unchanged = copy.path == *path && !copy.node.racy && copy.node.stat == item.node.stat;
+            is_unchanged && self.copier.content.lacks(path, &copy.node).is_none()
+        };
+        if let Some(copy) = remembered.as_ref().filter(|_| !is_target && !self.gives_back).filter(is_as_remembered) {
+            *item.node = Node { regenerable: item.node.regenerable, ..copy.node.clone() };
         } else if turn.is_some() {
-            let earlier = remembered.or_else(|| item.previous.as_deref().cloned());
+            let earlier = remembered.map(|copy| copy.node).or_else(|| item.previous.as_deref().cloned());
             self.copy(item, earlier.as_ref(), None);
-            if self.mode == Mode::AheadLarge && item.node.digest().is_some() {
+            if item.node.digest().is_none() {
+                return Ok(());
+            }
+            if self.mode == Mode::AheadLarge {
                 self.copier.sync()?;
                 self.copier.writer.commit(|_| Ok(()))?;
-                self.backlog.remember_copy(path, item.node);
             }
+            self.backlog.remember_copy(path, item.node);
         }
         Ok(())
     }

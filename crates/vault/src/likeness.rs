@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::io::Read;
 use std::path::Path;
 
-use super::node::Node;
+use super::index::Index;
+use super::node::{Digest, Node};
 use super::store::Content;
 
 /// How much of a file stands for all of it.
@@ -55,6 +56,24 @@ impl Pieces {
     pub fn total(&self) -> u32 {
         self.counts.values().sum()
     }
+}
+
+/// The share of a large version's chunks that another has too, which takes no reading of either.
+pub fn shared_chunks(index: &Index, earlier: &Node, later: &Node) -> Option<f32> {
+    let chunks = |node: &Node| index.pieces(&node.digest().filter(|_| is_sampled(node))?).ok();
+    let mut unmatched: HashMap<Digest, u32> = HashMap::new();
+    for chunk in chunks(later)? {
+        *unmatched.entry(chunk).or_default() += 1;
+    }
+    let wanted = chunks(earlier)?;
+    let mut found = 0_u32;
+    for chunk in &wanted {
+        if let Some(left @ 1..) = unmatched.get_mut(chunk) {
+            *left -= 1;
+            found += 1;
+        }
+    }
+    Some(found as f32 / wanted.len() as f32)
 }
 
 /// For a version with too few letters to have pieces: whether `bytes` begins or ends with all of it.

@@ -174,6 +174,9 @@ impl<'a> Fates<'a> {
         if before.stat.size < TINY_BYTES && is_foreseen && !is_doomed && !is_moved_over && !has_shrunk {
             return Fate::Edited;
         }
+        if likeness::shared_chunks(self.index, before, after).is_some_and(|share| share >= NEARLY_ALL) {
+            return Fate::Edited;
+        }
         let pieces = Pieces::of_version(self.content, path, before);
         let Some((pieces, later)) = pieces.zip(likeness::searched(self.content, path, after)) else {
             return if is_doomed || has_shrunk || is_moved_over { Fate::Gone { traces: true } } else { Fate::Edited };
