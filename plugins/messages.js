@@ -1,7 +1,7 @@
 // The few messages that must be available when the addon is not.
 
 import { createRequire } from 'node:module'
-import { AddonError, platform, VersionError, version } from './native.js'
+import { AddonError, cli, platform, VersionError, version } from './native.js'
 
 /** @import { Message } from '../native/index.d.ts' */
 
@@ -28,7 +28,7 @@ export function message(key, values = {}) {
   /** @param {keyof Message} code */
   const fill = (code) =>
     catalogue[key][code].replace(/\{(\w+)\}/g, (_, name) => {
-      const value = values[name]
+      const value = { cli, ...values }[name]
       return typeof value === 'string' ? value : value[code]
     })
   return { zh: fill('zh'), en: fill('en') }

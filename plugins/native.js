@@ -15,6 +15,10 @@ export const platform = `${process.platform}-${process.arch}${ABI[process.platfo
 /** A checkout or an offline tarball has it here. From the registry it comes as a package of its own. */
 const BUNDLED = fileURLToPath(new URL(`../native/dsh-safekeep.${platform}.node`, import.meta.url))
 
+const SCRIPT = fileURLToPath(new URL('../bin/dsh-safekeep.js', import.meta.url))
+/** Starts the command line from any folder. Only cmd needs double quotes, in which the others would expand `$`. */
+export const cli = /[$`!"]/.test(SCRIPT) ? `node '${SCRIPT}'` : `node "${SCRIPT}"`
+
 /** @type {{ version: string }} */
 export const { version } = require('../package.json')
 
@@ -35,5 +39,6 @@ export function loadNative() {
     throw new AddonError('the addon did not load', { cause })
   }
   if (native.VERSION !== version) throw new VersionError(native.VERSION ?? '?')
+  native.setCli(cli)
   return native
 }

@@ -36,10 +36,12 @@ fn compile(area: &str, file: &Path) -> Result<String, Box<dyn Error>> {
         let (Some(zh), Some(en)) = (texts.get("zh"), texts.get("en")) else {
             return Err(format!("{key} needs both zh and en").into());
         };
-        let names = placeholders(en);
+        let mut names = placeholders(en);
         if names != placeholders(zh) {
             return Err(format!("{key} has different placeholders in zh and en").into());
         }
+        // The catalogue fills this one in itself.
+        names.remove("cli");
         let lifetime = if names.is_empty() { "" } else { "<'a>" };
         let fields: String = names.iter().map(|name| format!("pub {name}: &'a dyn super::Fill,")).collect();
         let values: String = names.iter().map(|name| format!("({name:?}, self.{name}),")).collect();

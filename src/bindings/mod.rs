@@ -72,3 +72,9 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn run_cli(args: Vec<String>) -> i32 {
     crate::cli::run(args)
 }
+
+/// Has hints start the command line with these words.
+#[napi]
+pub fn set_cli(words: String) {
+    base::messages::set_cli(words);
+}

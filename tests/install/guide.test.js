@@ -29,9 +29,8 @@ scenario('the commands of the guide recover a folder, a turn and an older versio
   t.sh(`ln -s "$DSH_HOME" ~/.dsh; ln -s '${DSH}' '${join(t.root, 'bin', 'dsh')}'`)
 
   // What DSH printed at the end of the turn works too, before anything is put on PATH.
-  const [, prefix] = stderr.match(/put `(dsh plugin .*? exec)`/)
   const [, hint] = stderr.match(/For the plan: (.*)/)
-  assert.match(t.sh(`${prefix} ${hint} --dry-run`), /bring back .*ch1\.md/)
+  assert.match(t.sh(`${hint} --dry-run`), /bring back .*ch1\.md/)
 
   const setUp = blocks.shift()
   const next = () => t.sh(setUp + blocks.shift())

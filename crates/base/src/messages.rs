@@ -1,6 +1,7 @@
 //! Everything a user or the model reads, in both languages. The texts are in `locales/`.
 
 use std::fmt::{self, Display};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,17 @@ pub mod catalogue {
 }
 
 static ENGLISH: AtomicBool = AtomicBool::new(false);
+static CLI: OnceLock<String> = OnceLock::new();
+
+/// Names the words that start the command line on this machine, since installing does not put it on `PATH`.
+pub fn set_cli(words: String) {
+    CLI.get_or_init(|| words);
+}
+
+/// What `{cli}` stands for in any message.
+pub fn cli() -> &'static str {
+    CLI.get().map_or("dsh-safekeep", String::as_str)
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -66,6 +78,8 @@ impl Text {
     }
 
     fn fill(zh: &str, en: &str, values: &[(&str, &dyn Fill)]) -> Self {
+        let cli = cli();
+        let values = &[values, &[("cli", &cli)]].concat();
         Self { zh: substitute(zh, values, Language::Zh), en: substitute(en, values, Language::En) }
     }
 }

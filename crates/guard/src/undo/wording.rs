@@ -23,7 +23,10 @@ pub enum Surface {
 impl Surface {
     /// `words` is a command without its prefix.
     pub fn command(self, words: &str) -> String {
-        one_line(&format!("{}{words}", if self == Self::Chat { "/" } else { "dsh-safekeep " }))
+        match self {
+            Self::Chat => one_line(&format!("/{words}")),
+            Self::CommandLine => one_line(&format!("{} {words}", base::messages::cli())),
+        }
     }
 
     /// How many files a plan names.
