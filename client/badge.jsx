@@ -1,100 +1,41 @@
-// What a turn lost, left behind or cleaned up, at its end.
+// The end of a turn in the chat: what it changed, lost, left behind or cleaned up, and the way back.
 
-import { useEffect, useState } from 'react'
-import { call } from './connection.js'
+import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { size, t } from './locale.js'
 import { Icon } from './parts.jsx'
 import { openTimeline } from './timeline/page.jsx'
+import { ChangeCounts, changesIn, describeLoss, LossLines } from './timeline/standing.jsx'
+import { useTurnNews } from './turns/news.js'
+import { useRewind } from './turns/rewind.jsx'
 
 /** @import { TurnNews } from './answers.d.ts' */
 /** @import { Tone } from './parts.jsx' */
+/** @import { UseChat } from './turns/branch.jsx' */
 /** @import { Dynamic } from '../plugins/dsh.d.ts' */
 
-/** Badges that appear together, as when a session is opened, share one request. */
-const GATHER_MS = 50
-
-/** @type {Map<string, { timer: number, listeners: Set<(turns: Record<string, TurnNews> | Error) => void> }>} */
-const sessions = new Map()
-
-/**
- * A new turn can settle an earlier one's leftovers, so all of the session's badges get the answer.
- * @param {string} session
- */
-function refresh(session) {
-  const watched = sessions.get(session)
-  if (!watched) return
-  clearTimeout(watched.timer)
-  const timer = window.setTimeout(async () => {
-    const turns = await call('turns', { session }).catch((error) => error)
-    // An answer from before a later turn ended would be wrong about that turn.
-    if (watched.timer === timer) for (const listener of watched.listeners) listener(turns)
-  }, GATHER_MS)
-  watched.timer = timer
-}
-
-/** @param {{ session: string, turn: number }} props */
-function Badge({ session, turn }) {
-  const [turns, setTurns] = useState(/** @type {Record<string, TurnNews> | Error} */ ({}))
-  useEffect(() => {
-    const watched = sessions.get(session) ?? { timer: 0, listeners: new Set() }
-    sessions.set(session, watched)
-    watched.listeners.add(setTurns)
-    refresh(session)
-    return () => {
-      watched.listeners.delete(setTurns)
-      if (watched.listeners.size === 0) sessions.delete(session)
-    }
-  }, [session])
-
-  if (turns instanceof Error)
-    return (
-      <button
-        type="button"
-        className="sk-badge"
-        data-tone="plain"
-        title={turns.message}
-        onClick={() => refresh(session)}
-      >
-        <Icon name="shield" />
-        <span>{t('badge_failed')}</span>
-      </button>
-    )
-  const { loss, cleanup } = turns[turn] ?? {}
-  /** @type {(icon: 'shield' | 'broom', news: [Tone, string] | undefined, receipt?: number) => import('react').ReactNode} */
-  const chip = (icon, news, receipt) =>
-    news && (
-      <button
-        type="button"
-        className="sk-badge"
-        data-tone={news[0]}
-        title={t('badge_hint')}
-        onClick={() => openTimeline(receipt)}
-      >
-        <Icon name={icon} />
-        <span>{news[1]}</span>
-      </button>
-    )
-  return (
-    <>
-      {chip('shield', loss && describeLoss(loss), loss?.receipt)}
-      {chip('broom', cleanup && describeCleanup(cleanup, turn))}
-    </>
+/** @param {{ icon: 'shield' | 'broom', news?: [Tone, string] | null, receipt?: number }} props */
+const Chip = ({ icon, news, receipt }) =>
+  news && (
+    <button
+      type="button"
+      className="sk-badge"
+      data-tone={news[0]}
+      title={t('badge_hint')}
+      onClick={() => openTimeline(receipt)}
+    >
+      <Icon name={icon} />
+      <span>{news[1]}</span>
+    </button>
   )
-}
 
-/**
- * @param {NonNullable<TurnNews['loss']>} loss
- * @returns {[Tone, string]}
- */
-function describeLoss({ files, history, undone }) {
-  if (undone === 'wholly') return ['plain', t('badge_undone')]
-  const parts = [
-    files > 0 && t('badge_lost', { count: files }),
-    history && t('badge_lost_history'),
-    undone === 'partly' && t('undone.partly'),
-  ]
-  return ['bad', parts.filter(Boolean).join(' · ')]
-}
+/** @param {{ error?: Error }} props */
+const Unknown = ({ error }) =>
+  error && (
+    <span className="sk-badge" data-tone="plain" title={error.message}>
+      <Icon name="shield" />
+      {t('badge_failed')}
+    </span>
+  )
 
 /**
  * A notice is reported on its own turn, and what came of it on the turn that answered it.
@@ -112,17 +53,64 @@ function describeCleanup(record, turn) {
   return parts.length > 0 ? [remaining > 0 ? 'warn' : 'good', parts.join(' · ')] : undefined
 }
 
-/** @param {{ sessionId: string, turn: { turn: number } }} props */
-export const TailBadge = ({ sessionId, turn }) => (
-  <div className="sk-badges">
-    <Badge key={sessionId} session={sessionId} turn={turn.turn} />
-  </div>
+/** @param {{ sessionId: string, turn: { turn: number }, useChat?: UseChat }} props */
+export const TailBadge = ({ sessionId, turn, useChat }) => (
+  <TurnEnd key={sessionId} session={sessionId} turn={turn.turn} useChat={useChat} />
 )
+
+/** @param {{ session: string, turn: number, useChat?: UseChat }} props */
+function TurnEnd({ session, turn, useChat }) {
+  const { summary, cleanup, error } = useTurnNews(session, turn)
+  const { button, panel } = useRewind({ session, turn, summary, useChat })
+  const loss = summary?.loss ?? null
+  return (
+    <>
+      {summary && (loss || changesIn(summary.counts).length > 0) && (
+        <section className="sk sk-turn-end" aria-label={t('turn_changes', { turn })}>
+          <div className="sk-wrap">
+            <div className="sk-wrap sk-name">
+              <Chip icon="shield" news={loss && describeLoss(loss)} receipt={loss?.receipt} />
+              <ChangeCounts counts={summary.counts} loss={loss} />
+            </div>
+            <Button size="sm" title={t('badge_hint')} onClick={() => openTimeline(summary.latest)}>
+              {t('details')}
+            </Button>
+            {button}
+          </div>
+          <LossLines loss={loss} />
+          {panel}
+        </section>
+      )}
+      <div className="sk-badges">
+        <Unknown error={error} />
+        <Chip icon="broom" news={cleanup && describeCleanup(cleanup, turn)} />
+      </div>
+    </>
+  )
+}
 
 /** @param {{ sessionId: string, messageId: string, useSession: (select: (session: Dynamic) => unknown) => Dynamic }} props */
 export function ActionsBadge({ sessionId, messageId, useSession }) {
   const turn = useSession(
     ({ nodes }) => nodes.findLast((/** @type {Dynamic} */ node) => node.messageId === messageId)?.turn,
   )
-  return turn === undefined ? null : <Badge key={sessionId} session={sessionId} turn={turn} />
+  return turn === undefined ? null : <Chips key={sessionId} session={sessionId} turn={turn} />
+}
+
+/**
+ * A row of icons has no room for a plan, so the turn is rewound from the timeline.
+ * @param {{ session: string, turn: number }} props
+ */
+function Chips({ session, turn }) {
+  const { summary, cleanup, error } = useTurnNews(session, turn)
+  const count = summary ? summary.counts.vanished + summary.counts.changed + summary.counts.appeared : 0
+  const { loss, latest } = summary ?? {}
+  return (
+    <>
+      <Unknown error={error} />
+      {loss && <Chip icon="shield" news={describeLoss(loss)} receipt={loss.receipt} />}
+      {!loss && count > 0 && <Chip icon="shield" news={['plain', t('badge_changed', { count })]} receipt={latest} />}
+      <Chip icon="broom" news={cleanup && describeCleanup(cleanup, turn)} />
+    </>
+  )
 }

@@ -4,12 +4,15 @@ import { ActionsBadge, TailBadge } from './badge.jsx'
 import { CleanupPage } from './cleanup/page.jsx'
 import cleanupStyle from './cleanup/style.css'
 import { connect } from './connection.js'
+import { HistoryPage } from './history/page.jsx'
+import historyStyle from './history/style.css'
 import { NAMESPACE, registerLocale, t } from './locale.js'
 import { SafekeepPage } from './safekeep/page.jsx'
 import safekeepStyle from './safekeep/style.css'
 import style from './style.css'
 import { Timeline } from './timeline/page.jsx'
 import timelineStyle from './timeline/style.css'
+import { offerBranches } from './turns/branch.jsx'
 
 /** @import { Context } from '../plugins/dsh.d.ts' */
 
@@ -21,6 +24,7 @@ export function apply(ctx) {
   fenced(() => ctx.effect(addStyle))
   // A service in a top-level `inject` that the host lacks would be fatal; here it only leaves us out.
   fenced(() => ctx.inject(['slots', 'locale', 'connection'], (scope) => void fenced(() => addViews(scope))))
+  fenced(() => ctx.inject(['sessions', 'uiWorkspace'], offerBranches))
 }
 
 /** @param {Context} ctx */
@@ -41,6 +45,8 @@ function addViews(ctx) {
   fill('conversation.view', { id: 'safekeep-timeline', order: 20, label: () => t('timeline') }, Timeline)
   fill('settings.section', { id: 'safekeep', order: 60, label: () => 'Safekeep' }, SafekeepPage)
   fill('settings.section', { id: 'turn-cleanup', order: 61, label: () => t('cleanup') }, CleanupPage)
+  // An empty session shows no tabs, and that is where someone who comes back for a file starts.
+  fill('settings.section', { id: 'safekeep-history', order: 62, label: () => t('view.history') }, HistoryPage)
 
   // Where the tail of a turn takes only one entry, ours would hide the host's, so it joins the row of icons.
   const tailStacks = () => ctx.slots.spec(TURN_TAIL)?.kind === 'list'
@@ -51,7 +57,7 @@ function addViews(ctx) {
 function addStyle() {
   const element = document.createElement('style')
   element.dataset.plugin = NAMESPACE
-  element.textContent = [style, timelineStyle, safekeepStyle, cleanupStyle].join('\n')
+  element.textContent = [style, timelineStyle, historyStyle, safekeepStyle, cleanupStyle].join('\n')
   document.head.append(element)
   return () => element.remove()
 }

@@ -392,6 +392,7 @@ export interface WebHost {
   notices: Array<Message>
   /** The folder of the session that the request names. */
   workspace?: string
+  inherited?: Array<{ session: string, through: number }>
   agentIsBusy: boolean
 }
 

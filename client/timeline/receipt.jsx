@@ -1,67 +1,87 @@
 // One call: its command and what it did, and when opened its files and the way back.
 
 import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useState } from 'react'
-import { useAnswer } from '../connection.js'
-import { nameOf, number, size, t, time } from '../locale.js'
+import { useCallback, useState } from 'react'
+import { useLiveAnswer } from '../live.js'
+import { nameOf, size, t, time } from '../locale.js'
 import { Icon, Loaded, Pager, reveal, Tag, VerdictTag } from '../parts.jsx'
-import { DiffView } from './diff.jsx'
+import { SearchBox } from './controls.jsx'
+import { EntryDiff } from './diff.jsx'
+import { ChangeCounts, changesIn, describeLoss, LossLines } from './standing.jsx'
 import { Undo } from './undo.jsx'
 
-/** @import { Entry, Receipt } from '../answers.d.ts' */
+/** @import { Entry, Origin, Receipt } from '../answers.d.ts' */
 
-const CHANGES = /** @type {const} */ (['vanished', 'changed', 'appeared'])
+/** A shorter list is read faster than it is searched. */
+const SEARCHED_FROM = 8
 
-/** @param {{ session: string, receipt: Receipt, wanted: boolean, onUndone: () => void }} props */
-export function ReceiptCard({ session, receipt, wanted, onUndone }) {
+/**
+ * What was taken back, for a record that is no call of a tool.
+ * @param {Origin} origin
+ */
+export const describeOrigin = ({ kind, of }) =>
+  kind === 'workspace' || kind === 'paths' ? undefined : t(`origin_${kind}`, { id: Number(of) })
+
+/**
+ * `isRewound` is about its whole turn, which took the files further back than this call's start.
+ * @param {{ session: string, receipt: Receipt, wanted: boolean, isRewound: boolean }} props
+ */
+export function ReceiptCard({ session, receipt, wanted, isRewound }) {
   const [open, setOpen] = useState(wanted)
-  const { id, origin, turn, loss, undone } = receipt
-  const reversal =
-    origin.of !== undefined && t(origin.kind === 'undo' ? 'origin_undo' : 'origin_restore', { id: origin.of })
-  const facts = [`#${id}`, turn !== null && t('turn', { turn }), receipt.tool, receipt.bySubagent && t('by_subagent')]
-  const changes = CHANGES.filter((change) => receipt[change] > 0)
-  const tone = reversal ? 'info' : loss && undone !== 'wholly' ? 'bad' : 'plain'
+  const { id, counts, loss, left } = receipt
+  const undone = isRewound ? 'no' : receipt.undone
+  const reversal = describeOrigin(receipt.origin)
+  const facts = [`#${id}`, receipt.tool, receipt.bySubagent && t('by_subagent')]
+  const [lossTone, lossLabel] = loss ? describeLoss(loss) : []
+  const examples = [...left.examples, ...(left.total > left.examples.length ? ['…'] : [])].join(', ')
   return (
-    <li className="sk-receipt" data-tone={tone} ref={wanted ? reveal : undefined}>
+    <li className="sk-receipt" data-tone={reversal ? 'info' : (lossTone ?? 'plain')} ref={wanted ? reveal : undefined}>
       <button type="button" className="sk-receipt-head" aria-expanded={open} onClick={() => setOpen(!open)}>
         <span className="sk-line">
-          {reversal ? (
-            <span className="sk-grow">{reversal}</span>
-          ) : (
-            <code className="sk-grow">{receipt.command ?? receipt.tool}</code>
-          )}
-          {undone !== 'no' && <Tag tone="info">{nameOf('undone', undone)}</Tag>}
-          {receipt.verdict && <VerdictTag verdict={receipt.verdict} />}
+          <span className="sk-wrap sk-grow">
+            {reversal ? (
+              <span className="sk-name">{reversal}</span>
+            ) : (
+              <code className="sk-name">{receipt.command ?? receipt.tool}</code>
+            )}
+            {undone !== 'no' && <Tag tone="info">{nameOf('undone', undone)}</Tag>}
+            {receipt.verdict && !loss && <VerdictTag verdict={receipt.verdict} />}
+          </span>
           <Icon name="chevron" />
         </span>
-        <span className="sk-line sk-meta">
-          {changes.length === 0 && <span className="sk-change">{t('no_files')}</span>}
-          {changes.map((change) => (
-            <span key={change} className="sk-change" data-change={change}>
-              {nameOf('change', change)} {number(receipt[change])}
-            </span>
-          ))}
-          <span className="sk-grow">{facts.filter(Boolean).join(' · ')}</span>
+        <span className="sk-wrap sk-hint">
+          {loss && <Tag tone={lossTone}>{lossLabel}</Tag>}
+          {!loss && changesIn(counts).length === 0 && <span className="sk-change">{t('no_files')}</span>}
+          <ChangeCounts counts={counts} loss={loss} />
+          <span className="sk-facts">{facts.filter(Boolean).join(' · ')}</span>
           <time dateTime={receipt.time}>{time(receipt.time)}</time>
         </span>
-        {loss && <span className="sk-loss">{t('lost', { what: loss })}</span>}
+        <LossLines loss={loss} />
+        {undone === 'partly' && left.total > (loss?.missing ?? 0) && (
+          <span className="sk-loss">{t('not_undone', { count: left.total, examples })}</span>
+        )}
       </button>
-      {open && <Details session={session} receipt={receipt} onUndone={onUndone} />}
+      {open && <Details session={session} receipt={receipt} />}
     </li>
   )
 }
 
-/** @param {{ session: string, receipt: Receipt, onUndone: () => void }} props */
-function Details({ session, receipt: { id, uncovered, overlapped }, onUndone }) {
-  const [offset, setOffset] = useState(0)
+/** @param {{ session: string, receipt: Receipt }} props */
+function Details({ session, receipt: { id, uncovered, overlapped } }) {
+  const [filter, setFilter] = useState({ text: '', offset: 0 })
   const [chosen, setChosen] = useState(/** @type {number[]} */ ([]))
-  const [undoing, setUndoing] = useState(/** @type {{ entries?: number[] } | undefined} */ (undefined))
-  const answer = useAnswer('entries', { id, offset })
-  const toggle = (/** @type {number} */ entry) =>
+  const [undoing, setUndoing] = useState(/** @type {{ entries: number[] } | undefined} */ (undefined))
+  const answer = useLiveAnswer('entries', { id, ...filter })
+  const [isLong, setLong] = useState(false)
+  if (!isLong && (answer.value?.total ?? 0) >= SEARCHED_FROM) setLong(true)
+  const search = useCallback(
+    (/** @type {string} */ text) => setFilter((filter) => (text === filter.text ? filter : { text, offset: 0 })),
+    [],
+  )
+  function toggle(/** @type {number} */ entry) {
     setChosen(chosen.includes(entry) ? chosen.filter((other) => other !== entry) : [...chosen, entry])
-  const finished = () => {
-    setChosen([])
-    onUndone()
+    // An open plan would be for other files than those that are ticked.
+    setUndoing(undefined)
   }
   return (
     <div className="sk-receipt-body">
@@ -70,38 +90,46 @@ function Details({ session, receipt: { id, uncovered, overlapped }, onUndone }) 
           {warning}
         </p>
       ))}
-      {undoing ? (
-        <Undo target={{ session, id, ...undoing }} onUndone={finished} onClose={() => setUndoing(undefined)} />
-      ) : (
-        <Loaded answer={answer}>
-          {(page) => (
-            <>
-              <ul className="sk-entries" key={page.offset}>
-                {page.items.map((entry) => (
-                  <EntryRow
-                    key={entry.id}
-                    receipt={id}
-                    entry={entry}
-                    chosen={chosen.includes(entry.id)}
-                    onToggle={toggle}
-                  />
-                ))}
-              </ul>
-              <div className="sk-actions">
-                <Pager page={page} onMove={setOffset} />
-                {chosen.length > 0 && (
-                  <Button variant="outline" size="sm" onClick={() => setUndoing({ entries: chosen })}>
-                    {t('undo_chosen', { count: chosen.length })}
-                  </Button>
-                )}
-                <Button variant="primary" size="sm" onClick={() => setUndoing({})}>
-                  <Icon name="undo" />
-                  {t('undo_all')}
+      {isLong && <SearchBox label={t('search_files')} onSearch={search} />}
+      <Loaded answer={answer}>
+        {(page) => (
+          <>
+            {page.total === 0 && <p className="sk-hint">{t(isLong ? 'no_match' : 'only_git')}</p>}
+            <ul className="sk-entries" key={page.offset}>
+              {page.items.map((entry) => (
+                <EntryRow
+                  key={entry.id}
+                  receipt={id}
+                  entry={entry}
+                  chosen={chosen.includes(entry.id)}
+                  onToggle={toggle}
+                />
+              ))}
+            </ul>
+            <div className="sk-actions">
+              <Pager page={page} onMove={(offset) => setFilter({ ...filter, offset })} />
+              {chosen.length > 0 && (
+                <Button variant="outline" size="sm" onClick={() => setUndoing({ entries: chosen })}>
+                  {t('undo_chosen', { count: chosen.length })}
                 </Button>
-              </div>
-            </>
-          )}
-        </Loaded>
+              )}
+              <Button variant="outline" size="sm" onClick={() => setUndoing({ entries: [] })}>
+                <Icon name="undo" />
+                {t('undo_all')}
+              </Button>
+            </div>
+          </>
+        )}
+      </Loaded>
+      {undoing && (
+        <Undo
+          key={undoing.entries.join()}
+          kind="undo"
+          session={session}
+          subject={{ id, ...undoing }}
+          onDone={() => setChosen([])}
+          onClose={() => setUndoing(undefined)}
+        />
       )}
     </div>
   )
@@ -110,30 +138,25 @@ function Details({ session, receipt: { id, uncovered, overlapped }, onUndone }) 
 /** @param {{ receipt: number, entry: Entry, chosen: boolean, onToggle: (entry: number) => void }} props */
 function EntryRow({ receipt, entry, chosen, onToggle }) {
   const [open, setOpen] = useState(false)
-  const { id, path, change, folder, uncovered } = entry
+  const { id, path, change, back, folder, uncovered } = entry
   return (
     <li>
-      <div className="sk-entry">
-        <label className="sk-line sk-grow">
+      <div className="sk-entry sk-wrap">
+        <label className="sk-line sk-name">
           <input type="checkbox" checked={chosen} onChange={() => onToggle(id)} />
-          <span className="sk-change" data-change={change}>
-            {nameOf('change', change)}
+          <span className="sk-change" data-change={back ? 'back' : change}>
+            {nameOf(back ? 'back' : 'change', change)}
           </span>
           <code className="sk-grow">{path}</code>
         </label>
-        {uncovered && <Tag tone="warn">{t('not_kept', { reason: uncovered })}</Tag>}
-        {entry.lost && <Tag tone="bad">{t('irreplaceable')}</Tag>}
-        <span className="sk-meta sk-size">{folder ? t('folder') : size(entry.bytes)}</span>
-        <Button
-          size="sm"
-          disabled={folder || entry.git || Boolean(uncovered)}
-          aria-expanded={open}
-          onClick={() => setOpen(!open)}
-        >
+        {uncovered && !back && <Tag tone="warn">{t('not_kept', { reason: uncovered })}</Tag>}
+        {entry.lost && !back && <Tag tone="bad">{t('irreplaceable')}</Tag>}
+        <span className="sk-hint sk-size">{folder ? t('folder') : size(entry.bytes)}</span>
+        <Button size="sm" disabled={folder || Boolean(uncovered)} aria-expanded={open} onClick={() => setOpen(!open)}>
           {t(open ? 'diff_hide' : 'diff_show')}
         </Button>
       </div>
-      {open && <DiffView receipt={receipt} entry={id} />}
+      {open && <EntryDiff receipt={receipt} entry={id} />}
     </li>
   )
 }

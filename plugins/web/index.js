@@ -10,7 +10,7 @@ import { holdingTurns } from '../vault.js'
 import { mount } from './transport.js'
 
 /** @import { Agent, Context, Dynamic } from '../dsh.d.ts' */
-/** @import { CommandReply } from '../../native/index.d.ts' */
+/** @import { CommandReply, WebHost } from '../../native/index.d.ts' */
 
 /**
  * Undos in sessions whose agent was not in memory, for it to hear when it is.
@@ -46,13 +46,15 @@ export function serveWeb(ctx) {
 async function answer(ctx, request) {
   const native = loadNative()
   const { method, session } = request
-  const workspace = method === 'explain' ? await workspaceOf(ctx, session) : undefined
-  /** @type {Agent | undefined} */
-  const agent = method === 'confirm-undo' ? ctx.get('agents')?.get(session) : undefined
+  const facts = typeof session === 'string' ? await describeSession(ctx, session) : {}
+  /** @type {Agent[]} */
+  const agents = ctx.get('agents')?.list() ?? []
+  const busyIn = agents.filter(({ status }) => status === 'running').map((one) => callerOf(ctx, one.session).workspace)
+  const agent = agents.find((one) => method === 'confirm-undo' && one.session.id === session)
 
   /** @param {boolean} isIdle */
   async function dispatch(isIdle) {
-    const host = { rows: runningRows(), notices: standingNotices(), workspace, agentIsBusy: !isIdle }
+    const host = { rows: runningRows(), notices: standingNotices(), ...facts, busyIn, agentIsBusy: !isIdle }
     const reply = await native.answerWeb(request, host)
     if (reply.refreshRows) await refreshRows()
     if (reply.undone && agent) await tell(ctx, agent, reply.undone)
@@ -72,16 +74,19 @@ const failure = (error, request) => ({
 })
 
 /**
- * A session that is only being read is not in memory.
- * @param {Context} ctx
- * @param {unknown} id
- * @returns {Promise<string | undefined>}
+ * Where a session works, and the turns that it inherited if it is a branch. It need not be in memory, or exist.
+ * @type {(ctx: Context, id: string) => Promise<Pick<WebHost, 'workspace' | 'inherited'>>}
  */
-async function workspaceOf(ctx, id) {
-  if (typeof id !== 'string') return undefined
+async function describeSession(ctx, id) {
+  const query = ctx.get('sessionQuery')
+  const log = await (query?.observeSession ?? query?.readSession)?.call(query, id).catch(() => undefined)
+  const { cwd, parentSession: session, seedLength = log?.inheritedEventCount } = log?.header ?? log?.session ?? {}
+  const seed = seedLength ? log.events.slice(0, seedLength) : []
+  log?.[Symbol.dispose]?.()
   const live = ctx.get('sessions')?.get(id)
-  if (live) return callerOf(ctx, live).cwd
-  /** @type {{ header: { id: string, cwd?: string } }[]} */
-  const stored = (await ctx.get('sessionQuery')?.listSessions()) ?? []
-  return stored.find(({ header }) => header.id === id)?.header.cwd
+  const workspace = live ? callerOf(ctx, live).cwd : cwd
+  const through = seed.findLast((/** @type {Dynamic} */ { type }) => type === 'turn/start')?.data.turn
+  if (!through || !session) return { workspace }
+  const { inherited = [] } = await describeSession(ctx, session)
+  return { workspace, inherited: [{ session, through }, ...inherited] }
 }

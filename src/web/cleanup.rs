@@ -7,13 +7,8 @@ use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tools::cleanup::ledger::{Event, Ledger, answers};
-use vault::Query;
 
-use super::timeline::{Undone, undone};
 use super::{Answer, Asker};
-
-/// Older losses of a session are in its timeline, and get no badge.
-const MAX_LOSSES: u32 = 1000;
 
 /// The query of dsh-turn-cleanup's `GET /turn-cleanup/stats`.
 #[derive(Deserialize)]
@@ -52,27 +47,6 @@ impl Asker<'_> {
         events.retain(|event| event.sid == session);
         for turn in events.iter().flat_map(|event| [event.turn, event.verify_at_turn]).collect::<BTreeSet<_>>() {
             news.entry(turn).or_default()["cleanup"] = answers::turn_record(&events, session, turn);
-        }
-
-        let query = Query { session: Some(session), lost: true, limit: Some(MAX_LOSSES), ..Query::default() };
-        let mut losses: BTreeMap<u32, Vec<_>> = BTreeMap::new();
-        let vault = self.vault()?;
-        for record in vault.list(&query)? {
-            let undone = undone(&vault, &record)?;
-            if let Some((turn, receipt)) = record.call.turn.zip(record.receipt) {
-                losses.entry(turn).or_default().push((receipt, undone));
-            }
-        }
-        for (turn, receipts) in losses {
-            let first = receipts[0].1;
-            let standing =
-                || receipts.iter().filter(|(_, undone)| *undone != Undone::Wholly).map(|(receipt, _)| receipt);
-            news.entry(turn).or_default()["loss"] = json!({
-                "receipt": standing().next().unwrap_or(&receipts[0].0).id,
-                "files": standing().map(|receipt| receipt.lost).sum::<u64>(),
-                "history": standing().any(|receipt| receipt.lost_history),
-                "undone": if receipts.iter().all(|(_, undone)| *undone == first) { first } else { Undone::Partly },
-            });
         }
         Ok(json!(news))
     }

@@ -1,11 +1,14 @@
-//! Answers the web pages. Requests carry ids, never a path to read or write. `client/answers.d.ts` has the shapes.
+//! Answers the web pages. A request names only what the vault has recorded. `client/answers.d.ts` has the shapes.
 
 mod cleanup;
 mod diff;
 mod explain;
+mod files;
 mod form;
+mod standing;
 mod status;
 mod timeline;
+mod turns;
 mod undo;
 
 use std::path::{Path, PathBuf};
@@ -13,11 +16,11 @@ use std::sync::Arc;
 
 use base::messages::{Fill, Language, Text};
 use guard::Settings;
-use guard::undo::{Outcome, shared_vault};
+use guard::undo::{Outcome, shared_vault, vault_for};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use tools::cleanup::ledger::Ledger;
-use vault::Vault;
+use vault::{Inherited, Query, Vault};
 
 /// What the running DSH knows.
 pub struct Host {
@@ -27,9 +30,13 @@ pub struct Host {
     pub notices: Vec<Text>,
     /// The folder of the session that the request names.
     pub workspace: Option<PathBuf>,
+    /// What that session took over as a branch of others.
+    pub inherited: Vec<Inherited>,
     pub ledger: Option<Ledger>,
     /// The agent of that session is at work, so no undo may run.
     pub agent_is_busy: bool,
+    /// The projects in which any agent is at work.
+    pub busy_in: Vec<PathBuf>,
 }
 
 pub struct Reply {
@@ -52,11 +59,16 @@ enum Request {
     CleanupStats(cleanup::StatsQuery),
     CleanupPage { session: Option<String> },
     Turns { session: String },
+    Revision,
+    TurnSummaries { session: String, turns: Vec<u32> },
     Timeline(timeline::Filter),
     Entries(timeline::EntryPage),
-    Diff { id: vault::Id, entry: u32 },
+    Diff(diff::OfEntry),
+    FindFiles(files::Search),
+    Versions { path: PathBuf },
+    CompareVersions(diff::OfVersions),
     PlanUndo(undo::Wish),
-    ConfirmUndo { token: String, session: String },
+    ConfirmUndo { token: String, session: Option<String> },
     UndoProgress { token: String },
 }
 
@@ -101,9 +113,14 @@ impl Asker<'_> {
             Request::CleanupStats(query) => self.cleanup_stats(&query),
             Request::CleanupPage { session } => self.cleanup_page(session.as_deref()),
             Request::Turns { session } => self.turns(&session),
+            Request::Revision => self.revision(),
+            Request::TurnSummaries { session, turns } => self.turn_summaries(&session, &turns),
             Request::Timeline(filter) => self.timeline(&filter),
             Request::Entries(page) => self.entries(&page),
-            Request::Diff { id, entry } => self.diff(id, entry),
+            Request::Diff(subject) => self.diff(&subject),
+            Request::FindFiles(search) => self.find_files(&search),
+            Request::Versions { path } => self.versions(&path),
+            Request::CompareVersions(subject) => self.compare_versions(&subject),
             Request::PlanUndo(wish) => self.plan_undo(&wish),
             Request::ConfirmUndo { token, session } => self.confirm_undo(&token, session, undone),
             Request::UndoProgress { token } => Ok(undo::progress(&token)),
@@ -119,7 +136,25 @@ impl Asker<'_> {
         self.say(path.strip_prefix(workspace).ok().filter(|inner| inner.file_name().is_some()).unwrap_or(path))
     }
 
+    /// With the vault off, only one that is there from before.
     fn vault(&self) -> vault::Result<Arc<Vault>> {
-        shared_vault(&self.host.settings)
+        match self.host.settings.vault.enabled {
+            true => shared_vault(&self.host.settings),
+            false => self.vault_if_any()?.ok_or(vault::Error::Disabled),
+        }
+    }
+
+    /// It never creates one.
+    fn vault_if_any(&self) -> vault::Result<Option<Arc<Vault>>> {
+        let settings = &self.host.settings;
+        match &self.host.workspace {
+            Some(workspace) => vault_for(settings, workspace),
+            None => settings.vault.vault_dir().exists().then(|| shared_vault(settings)).transpose(),
+        }
+    }
+
+    /// The calls that a session's chat shows.
+    fn conversation<'a>(&'a self, session: &'a str) -> Query<'a> {
+        Query { session: Some(session), inherited: &self.host.inherited, ..Query::default() }
     }
 }

@@ -41,15 +41,15 @@ function addressOf(dsh) {
 
 /**
  * @param {{ after(cleanup: () => unknown): void }} t
- * @param {object} options `files`, `patch`, `steps`, `reviewer`, `prepare`, `root` and `host`, as for `runHost`
+ * @param {object} options `files`, `patch`, `steps`, `subagentSteps`, `reviewer`, `prepare`, `root` and `host`, as for `runHost`
  */
-export async function openApp(t, { files = {}, patch = [], steps, reviewer, prepare, root, host }) {
+export async function openApp(t, { files = {}, patch = [], steps, subagentSteps, reviewer, prepare, root, host }) {
   root ??= await realpath(await mkdtemp(join(tmpdir(), 'dsh-web-')))
   const cleanups = [() => rm(root, { recursive: true, force: true })]
   t.after(async () => {
     for (const cleanup of cleanups) await cleanup()
   })
-  const model = await startScriptedModel({ steps, reviewer })
+  const model = await startScriptedModel({ steps, subagentSteps, reviewer })
   cleanups.unshift(model.close)
   // With SSH_CONNECTION, DSH picks folders in the page rather than in a native dialog.
   const env = { ...hostEnvironment(root), DEEPSEEK_BASE_URL: model.url, SSH_CONNECTION: 'test' }
@@ -91,6 +91,13 @@ export async function openApp(t, { files = {}, patch = [], steps, reviewer, prep
     requests: model.requests,
     exists: (name) => existsSync(join(workspace, name)),
     read: (name) => readFile(join(workspace, name), 'utf8'),
+
+    /** Starting DSH and Chromium is most of the cost, so a test is the steps of one visit, in order. */
+    async step(title, run) {
+      let passed = false
+      await t.test(title, () => run().then(() => (passed = true)))
+      if (!passed) throw new Error('the later steps build on this one')
+    },
 
     async openWorkspace() {
       await button('Choose workspace').click()

@@ -33,18 +33,12 @@ const steps = [
   'It was denied.',
 ]
 
-// Starting DSH and Chromium is most of the cost, so these are the steps of one visit, in order.
 test('the web app', { timeout: 300_000 }, async (t) => {
   const app = await openApp(t, { files, steps, reviewer: [severe, severe, severe] })
-  const { page, button } = app
+  const { page, button, step } = app
   const shows = (text, within = page) => within.getByText(text).first().waitFor()
   const openTab = (name, within = page) => within.getByRole('tab', { name }).click()
   const figure = (dialog, label) => dialog.locator(`dt:text-is("${label}") + dd`).innerText()
-  const step = async (title, run) => {
-    let passed = false
-    await t.test(title, () => run().then(() => (passed = true)))
-    assert.ok(passed, 'the later steps build on this one')
-  }
 
   await step('under the preset, an approval keeps its lines, and is refused and then allowed', async () => {
     await app.openWorkspace()

@@ -11,6 +11,9 @@ use vault::{Call, Id, Vault};
 
 pub const SESSION: &str = "session";
 
+/// A process keeps only a few plans, so tests that run side by side would push out each other's.
+pub static PLANNING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
+
 /// `None` is no file.
 type Content<'a> = Option<&'a [u8]>;
 
@@ -33,7 +36,9 @@ impl Fixture {
             notices: Vec::new(),
             workspace: None,
             ledger: None,
+            inherited: Vec::new(),
             agent_is_busy: false,
+            busy_in: Vec::new(),
         };
         Self { host, workspace, _root: root }
     }
@@ -42,6 +47,14 @@ impl Fixture {
         request["language"] = json!("en");
         let mut body = web::answer(request, &self.host).body;
         body["error"].as_str().map(str::to_owned).map_or_else(|| Ok(body["value"].take()), Err)
+    }
+
+    /// Plans what `subject` names, and confirms it.
+    pub fn carry_out(&self, mut subject: Value) -> Result<Value, String> {
+        let _alone = PLANNING.lock();
+        subject["method"] = json!("plan-undo");
+        let plan = self.ask(subject)?;
+        self.ask(json!({ "method": "confirm-undo", "token": plan["token"], "session": SESSION }))
     }
 
     /// Records a call that turns each file from one content into another.

@@ -2,7 +2,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, SESSION};
+use crate::fixture::{Fixture, PLANNING, SESSION};
 
 /// The lines of the diff of one changed file, and its note.
 fn diff(name: &str, before: &[u8], after: &[u8]) -> (Vec<String>, String) {
@@ -49,8 +49,8 @@ fn a_diff_does_not_follow_a_link_that_took_the_place_of_the_file() {
     let id = fixture.call(&[("a", Some(b"a"), None)]);
     fs::write(fixture.workspace.join("other"), "private").unwrap();
     std::os::unix::fs::symlink("other", fixture.workspace.join("a")).unwrap();
-    let diff = fixture.ask(json!({ "method": "diff", "id": id, "entry": 0 })).unwrap();
-    assert_eq!(diff["hunks"], json!([]));
+    let diff = fixture.ask(json!({ "method": "diff", "id": id, "entry": 0, "againstNow": true })).unwrap();
+    assert_eq!(diff, json!({ "hunks": [], "note": "Before: a file of 1 B. After: a link to other." }));
 }
 
 #[test]
@@ -69,7 +69,8 @@ fn receipts_and_their_files_come_a_page_at_a_time() {
     assert_eq!(extent(json!({ "method": "timeline", "session": SESSION, "around": first })), json!([30, 2, 32]));
     assert_eq!(extent(json!({ "method": "timeline", "session": "other" })), json!([0, 0, 0]));
     assert_eq!(extent(json!({ "method": "entries", "id": first, "offset": 100 })), json!([100, 20, 120]));
-    let steps = &fixture.ask(json!({ "method": "plan-undo", "id": first })).unwrap()["steps"];
+    let _alone = PLANNING.lock();
+    let steps = &fixture.ask(json!({ "method": "plan-undo", "id": first })).unwrap()["losses"];
     assert_eq!((steps["lines"].as_array().unwrap().len(), &steps["total"]), (100, &json!(120)));
 }
 
@@ -77,6 +78,7 @@ fn receipts_and_their_files_come_a_page_at_a_time() {
 fn a_plan_runs_once_not_while_the_agent_works_and_spares_what_was_written_since() {
     let mut fixture = Fixture::new(json!({}));
     let id = fixture.call(&[("a", Some(b"a"), None), ("b", Some(b"b"), None)]);
+    let _alone = PLANNING.lock();
     let plan = fixture.ask(json!({ "method": "plan-undo", "id": id })).unwrap();
     let confirm = json!({ "method": "confirm-undo", "token": plan["token"], "session": SESSION });
     fixture.host.agent_is_busy = true;
@@ -84,19 +86,71 @@ fn a_plan_runs_once_not_while_the_agent_works_and_spares_what_was_written_since(
 
     fixture.host.agent_is_busy = false;
     fs::write(fixture.workspace.join("b"), "newer").unwrap();
-    assert_eq!(fixture.ask(confirm.clone()).unwrap()["skipped"]["lines"][0]["path"], "b");
+    assert_eq!(fixture.ask(confirm.clone()).unwrap()["conflicts"]["lines"][0]["path"], "b");
     assert_eq!(["a", "b"].map(|name| fs::read_to_string(fixture.workspace.join(name)).unwrap()), ["a", "newer"]);
     assert!(fixture.ask(confirm).unwrap_err().contains("already"));
 }
 
+/// Undoes those entries of a receipt, or all, and returns the id of the undo.
+fn undo(fixture: &Fixture, id: &Value, entries: &[u32]) -> Value {
+    fixture.carry_out(json!({ "id": id, "entries": entries })).unwrap();
+    receipts(fixture)[0]["id"].take()
+}
+
+/// Newest first.
+fn receipts(fixture: &Fixture) -> Value {
+    fixture.ask(json!({ "method": "timeline", "session": SESSION })).unwrap()["items"].take()
+}
+
+/// Oldest first: how far each receipt is undone, and which files are not.
+fn states(fixture: &Fixture) -> Value {
+    let state = |receipt: &Value| json!([receipt["undone"], receipt["left"]["examples"]]);
+    receipts(fixture).as_array().unwrap().iter().rev().map(state).collect()
+}
+
 #[test]
-fn a_receipt_counts_as_undone_only_when_all_its_files_are() {
+fn undoing_part_of_an_undo_leaves_both_partly_undone() {
     let fixture = Fixture::new(json!({}));
     let id = fixture.call(&[("a", Some(b"a"), None), ("b", Some(b"b"), None)]);
-    for (entry, state) in [(0, "partly"), (1, "wholly")] {
-        let plan = fixture.ask(json!({ "method": "plan-undo", "id": id, "entries": [entry] })).unwrap();
-        fixture.ask(json!({ "method": "confirm-undo", "token": plan["token"], "session": SESSION })).unwrap();
-        let timeline = fixture.ask(json!({ "method": "timeline", "session": SESSION })).unwrap();
-        assert_eq!(timeline["items"].as_array().unwrap().last().unwrap()["undone"], state);
+    let whole = undo(&fixture, &json!(id), &[]);
+    assert_eq!(states(&fixture), json!([["wholly", []], ["no", []]]));
+    undo(&fixture, &whole, &[1]);
+    assert_eq!(states(&fixture), json!([["partly", ["b"]], ["partly", ["a"]], ["no", []]]));
+}
+
+#[test]
+fn in_a_chain_of_undos_every_other_one_is_undone() {
+    let fixture = Fixture::new(json!({}));
+    let mut last = json!(fixture.call(&[("a", Some(b"a"), None), ("new", None, Some(b"new"))]));
+    for undos in 1..=5 {
+        last = undo(&fixture, &last, &[]);
+        let state = |place: u32| json!([if (undos - place) % 2 == 1 { "wholly" } else { "no" }, []]);
+        assert_eq!(states(&fixture), (0..=undos).map(state).collect::<Value>());
+        assert_eq!(fixture.workspace.join("a").exists(), undos % 2 == 1);
     }
+}
+
+#[test]
+fn a_file_that_later_work_removed_does_not_make_its_call_undone() {
+    let fixture = Fixture::new(json!({}));
+    let id = fixture.call(&[("a", None, Some(b"a")), ("b", None, Some(b"b"))]);
+    fixture.call(&[("a", Some(b"a"), None)]);
+    assert_eq!(states(&fixture), json!([["no", []], ["no", []]]));
+    assert_eq!(fixture.ask(json!({ "method": "entries", "id": id })).unwrap()["items"][0]["back"], false);
+}
+
+#[test]
+fn a_diff_tells_an_empty_file_from_none_and_does_not_send_a_huge_or_secret_picture() {
+    let fixture = Fixture::new(json!({}));
+    let picture = |bytes: usize| [b"GIF89a", &vec![0; bytes][..]].concat();
+    let (small, huge) = (picture(10), picture(8 << 20));
+    let diff = |name, before: &[u8], after| {
+        let id = fixture.call(&[(name, Some(before), after)]);
+        fixture.ask(json!({ "method": "diff", "id": id, "entry": 0 })).unwrap()
+    };
+    assert_eq!(diff("empty", b"", None)["note"], "Before: an empty file. After: not there.");
+    assert_eq!(diff("secrets/a.gif", &small, None)["images"], Value::Null);
+    let grown = diff("a.gif", &small, Some(&huge));
+    assert_eq!([0, 1].map(|side| grown["images"][side]["url"].is_string()), [true, false]);
+    assert!(grown["note"].as_str().unwrap().contains("8.0 MiB"));
 }

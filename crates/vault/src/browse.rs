@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::index::{self, Index};
 use super::snapshot::Snapshot;
-use super::{Author, Change, Entry, Error, Id, Reason, Record, Result, Vault, codec, scope};
+use super::{Author, Change, Entry, Error, Id, Inherited, Reason, Record, Result, Vault, codec, scope};
 
 /// An undo that changed nothing, or was itself undone, does not count.
 const UNDONE_BY: &str =
@@ -21,6 +21,8 @@ const UNDONE_BY: &str =
 pub struct Query<'a> {
     /// That session's own, and those of its subagents.
     pub session: Option<&'a str>,
+    /// With `session`, these turns too.
+    pub inherited: &'a [Inherited],
     pub workspace: Option<&'a Path>,
     /// Only receipts in which something changed.
     pub changed: bool,
@@ -52,13 +54,22 @@ pub struct HeldFile {
 
 impl Query<'_> {
     pub(crate) fn condition(&self) -> (String, Vec<Value>) {
-        let session = self.session.map(|session| ("(family = ?1 OR session = ?1)", Value::Text(session.into())));
+        let mut values = Vec::from_iter(self.session.map(|session| Value::Text(session.into())));
+        let mut conversation = "family = ?1 OR session = ?1".to_owned();
+        for Inherited { session, through } in self.inherited.iter().filter(|_| self.session.is_some()) {
+            conversation.push_str(" OR (family = ? AND turn <= ?)");
+            values.extend([Value::Text(session.clone()), Value::Integer((*through).into())]);
+        }
+        let conversation = format!("({conversation})");
+        let mut terms = Vec::from_iter(self.session.map(|_| conversation.as_str()));
         let resolved = self.workspace.map(|dir| scope::resolve(&base::paths::real(dir)));
         let workspace = resolved.map(|dir| ("workspace = ?", Value::Blob(index::path_blob(&dir))));
         let before = self.before.map(|id| ("id < ?", Value::Integer(id.into())));
         let after = self.after.map(|id| ("id > ?", Value::Integer(id.into())));
-        let (mut terms, values): (Vec<&str>, Vec<Value>) =
-            [session, workspace, before, after].into_iter().flatten().unzip();
+        for (term, value) in [workspace, before, after].into_iter().flatten() {
+            terms.push(term);
+            values.push(value);
+        }
         let switches = [(true, "true"), (self.changed, "entries > 0"), (self.lost, "loss")];
         terms.extend(switches.into_iter().filter_map(|(on, term)| on.then_some(term)));
         (terms.join(" AND "), values)
@@ -90,6 +101,18 @@ impl Vault {
         let change = query.change.map(|change| change as u8);
         let limit = query.limit.map_or(-1, i64::from);
         self.index()?.rows(select, (id, query.from, change, limit), read_entry)
+    }
+
+    /// When the latest call that changed something ended, in milliseconds. It is cheap enough to poll.
+    pub fn last_change(&self) -> Result<Option<i64>> {
+        let query = "SELECT ended FROM checkpoints WHERE ended IS NOT NULL AND entries > 0 ORDER BY ended DESC LIMIT 1";
+        Ok(self.index()?.rows(query, [], |row| row.get("ended"))?.pop())
+    }
+
+    /// Those with checkpoints, the one used last first.
+    pub fn workspaces(&self) -> Result<Vec<PathBuf>> {
+        let query = "SELECT workspace FROM checkpoints GROUP BY workspace ORDER BY max(id) DESC";
+        self.index()?.rows(query, [], |row| index::get_path(row, "workspace"))
     }
 
     /// The innermost workspace with checkpoints that holds the absolute `path`, or else `path`. Either may be gone.

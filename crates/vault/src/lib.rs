@@ -87,7 +87,7 @@ pub use forecast::Forecast;
 pub use intent::Intent;
 pub use mending::{Losses, OpenLoss, TakenBack};
 pub use plan::{Action, Obstacle, Rollback, Selection, Skipped, Step, shown};
-pub use record::{Author, Call, Change, Entry, GitLoss, GitLossKind, Origin, Receipt, Record, local_time};
+pub use record::{Author, Call, Change, Entry, GitLoss, GitLossKind, Inherited, Origin, Receipt, Record, local_time};
 pub use settings::Settings;
 pub use store::{CONTENT_FOLDERS, known_stores};
 use tree::sys;

@@ -149,6 +149,14 @@ impl Vault {
         entries.iter().map(|entry| comparer.is_back(entry)).collect()
     }
 
+    /// Whether a later undo, rewind or restore touched a path of that receipt. Ordinary work can put a file back too.
+    pub fn was_gone_back_on(&self, id: Id) -> Result<bool> {
+        let query = "SELECT 1 FROM entries own CROSS JOIN entries theirs CROSS JOIN checkpoints later
+            WHERE own.checkpoint = ?1 AND theirs.path = own.path AND theirs.checkpoint > ?1
+            AND later.id = theirs.checkpoint AND later.origin ->> 'of' IS NOT NULL LIMIT 1";
+        Ok(!self.index()?.rows(query, [id], |_| Ok(()))?.is_empty())
+    }
+
     /// Of the files that an undo of `record` is about.
     pub fn taken_back(&self, record: &Record) -> Result<TakenBack> {
         let mut entries = self.index()?.all_entries(record.id)?;

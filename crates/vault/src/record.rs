@@ -27,6 +27,17 @@ pub struct Call {
     /// Only its first 4,000 characters are stored.
     pub command: Option<String>,
     pub verdict: Option<Verdict>,
+    /// For a rewind in a branched conversation, which may reach into those turns.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub inherited: Vec<Inherited>,
+}
+
+/// The turns that a branched conversation took over from another session.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inherited {
+    pub session: String,
+    /// The number of the last one.
+    pub through: u32,
 }
 
 impl Call {

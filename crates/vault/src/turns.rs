@@ -5,7 +5,7 @@ use rusqlite::params_from_iter;
 use serde::Serialize;
 
 use super::index::{self, Index};
-use super::{Author, Error, Id, Obstacle, Origin, Query, Record, Result, Rollback, Selection, Vault};
+use super::{Author, Call, Error, Id, Inherited, Obstacle, Origin, Query, Record, Result, Rollback, Selection, Vault};
 
 /// The condition for what an agent did. What a person takes back has no turn.
 const BY_AGENT: &str = "family IS NOT NULL AND (turn IS NOT NULL OR origin ->> 'of' IS NULL)";
@@ -26,6 +26,8 @@ pub struct Turn {
     pub calls: Vec<Record>,
     /// A rewind of it that has not been redone. It may have left conflicts.
     pub rewound_by: Option<Id>,
+    /// It did leave some.
+    pub rewound_in_part: bool,
 }
 
 /// The turns that a rewind takes back, newest first, and how.
@@ -39,7 +41,8 @@ struct StandingRewind {
     id: Id,
     /// The first call that it took back.
     from: Id,
-    session: Option<String>,
+    /// The turns that it could reach.
+    conversation: Vec<Inherited>,
     left_conflicts: bool,
 }
 
@@ -74,8 +77,7 @@ impl Vault {
         for key in keys(&index, &Query { session: Some(session), ..Query::default() })? {
             let turn = read_turn(&index, key, &rewinds)?;
             // Force finishes a rewind that left conflicts, and must not pass on to the turn before it.
-            let is_unfinished = |id| rewinds.iter().any(|rewind| rewind.id == id && rewind.left_conflicts);
-            if turn.rewound_by.is_some_and(|id| !(selection.force && is_unfinished(id))) {
+            if turn.rewound_by.is_some() && !(selection.force && turn.rewound_in_part) {
                 continue;
             }
             let alone = self.rewind_of(&index, vec![turn], selection)?;
@@ -94,11 +96,16 @@ impl Vault {
 
     /// Takes back the turn that has the call `id`, and every later turn of its session.
     pub fn plan_rewind_to(&self, id: Id, selection: &Selection) -> Result<Rewind> {
+        self.plan_rewind_among(&Query { session: self.record(id)?.call.family(), ..Query::default() }, id, selection)
+    }
+
+    /// Takes back the turn that has the call `id`, and every later one among these.
+    pub fn plan_rewind_among(&self, among: &Query, id: Id, selection: &Selection) -> Result<Rewind> {
         let index = self.index()?;
         let record = index.record(id)?;
         let session = record.call.family().filter(|_| record.is_by_agent()).ok_or(Error::NoTurn(id))?;
         let target = TurnKey { session: session.to_owned(), number: record.call.turn };
-        let mut keys = keys(&index, &Query { session: Some(session), ..Query::default() })?;
+        let mut keys = keys(&index, among)?;
         keys.truncate(keys.iter().position(|key| *key == target).ok_or(Error::NoTurn(id))? + 1);
         let rewinds = standing_rewinds(&index)?;
         let mut turns = keys.into_iter().map(|key| read_turn(&index, key, &rewinds)).collect::<Result<Vec<_>>>()?;
@@ -171,14 +178,17 @@ fn read_turn(index: &Index, key: TurnKey, rewinds: &[StandingRewind]) -> Result<
     let calls = key.calls(index)?;
     // Retention may have run since the key was read.
     let (first, last) = calls.first().zip(calls.last()).ok_or(Error::Busy)?;
+    let has_it = |turns: &Inherited| turns.session == key.session && key.number <= Some(turns.through);
     let covers = |rewind: &&StandingRewind| {
-        rewind.session.as_ref() == Some(&key.session) && rewind.from <= first.id && last.id < rewind.id
+        rewind.conversation.iter().any(has_it) && rewind.from <= first.id && last.id < rewind.id
     };
+    let rewind = rewinds.iter().find(covers);
     Ok(Turn {
         id: first.id,
         time: first.time,
         prompt: calls.iter().find_map(|record| record.call.prompt.clone()),
-        rewound_by: rewinds.iter().find(covers).map(|rewind| rewind.id),
+        rewound_by: rewind.map(|rewind| rewind.id),
+        rewound_in_part: rewind.is_some_and(|rewind| rewind.left_conflicts),
         session: key.session,
         number: key.number,
         calls,
@@ -187,14 +197,18 @@ fn read_turn(index: &Index, key: TurnKey, rewinds: &[StandingRewind]) -> Result<
 
 /// Newest first.
 fn standing_rewinds(index: &Index) -> Result<Vec<StandingRewind>> {
-    let query = r#"SELECT rewind.id, first.id AS first, first.family, rewind.undoes IS NULL AS left_conflicts
+    let query = r#"SELECT rewind.id, rewind.call, first.id AS first, first.family,
+            rewind.undoes IS NULL AS left_conflicts
         FROM checkpoints rewind CROSS JOIN checkpoints first ON first.id = rewind.origin ->> 'of'
         WHERE rewind.origin GLOB '{"kind":"rewind"*' AND rewind.entries > 0 ORDER BY +rewind.id DESC"#;
     let rewinds = index.rows(query, [], |row| {
+        let call: Call = index::get_json(row, "call")?;
+        let session = if call.inherited.is_empty() { row.get("family")? } else { call.family().map(str::to_owned) };
+        let own_turns = session.map(|session| Inherited { session, through: u32::MAX });
         Ok(StandingRewind {
             id: row.get("id")?,
             from: row.get("first")?,
-            session: row.get("family")?,
+            conversation: call.inherited.into_iter().chain(own_turns).collect(),
             left_conflicts: row.get("left_conflicts")?,
         })
     })?;

@@ -50,23 +50,38 @@ pub struct Diff {
 impl Diff {
     /// With `to` as `None`, against what is on the disk now. A file that does not exist is empty.
     pub fn between(vault: &Vault, path: &Path, from: Moment, to: Option<Moment>) -> Self {
-        let read = |moment: Option<Moment>| match moment {
-            Some(moment) => decode(vault.contents(moment, path, MAX_BYTES + 1).map_err(|error| error.text())?),
-            None => decode(read_now(path)?),
-        };
         let compared = || {
-            // A folder above it may have become a link since.
-            if is_secret(path) || is_secret(&base::paths::real(path)) {
-                return Err(text!(web::diff_secret));
-            }
-            let before = read(Some(from))?;
-            let after = read(to)?;
-            if before == after {
+            let [before, after] = Self::sides(vault, path, from, to, MAX_BYTES)?;
+            if before == after && !matches!(before, Contents::File { size, .. } if size > MAX_BYTES as u64) {
                 return Err(if to.is_none() { text!(web::diff_same) } else { text!(history::diff_same) });
             }
-            Ok(compare(&masked(&before), &masked(&after)))
+            if let Some(note) = without_lines(&before, &after) {
+                return Err(note);
+            }
+            Ok(compare(&masked(&decode(before)?), &masked(&decode(after)?)))
         };
         compared().unwrap_or_else(|note| Self { hunks: Vec::new(), note: Some(note) })
+    }
+
+    /// What [`Diff::between`] compares, unmasked. A file of over `limit` bytes is cut to one more.
+    pub fn sides(
+        vault: &Vault,
+        path: &Path,
+        from: Moment,
+        to: Option<Moment>,
+        limit: usize,
+    ) -> Result<[Contents; 2], Text> {
+        // A folder above it may have become a link since.
+        if is_secret(path) || is_secret(&base::paths::real(path)) {
+            return Err(text!(web::diff_secret));
+        }
+        let before = vault.contents(from, path, limit + 1)?;
+        let after = match to.map(|moment| vault.contents(moment, path, limit + 1)) {
+            None => read_now(path, limit + 1)?,
+            Some(Err(vault::Error::NotHeld(_))) => return Err(text!(history::diff_later_not_held)),
+            Some(held) => held?,
+        };
+        Ok([before, after])
     }
 }
 
@@ -139,13 +154,13 @@ fn is_secret(path: &Path) -> bool {
     SECRET.is_match(&path.to_string_lossy().replace('\\', "/"))
 }
 
-fn read_now(path: &Path) -> Result<Contents, Text> {
+fn read_now(path: &Path, limit: usize) -> Result<Contents, Text> {
     let read = || match fs::symlink_metadata(path) {
         Ok(metadata) if metadata.is_symlink() => fs::read_link(path).map(Contents::Link),
         Ok(metadata) if !metadata.is_file() => Ok(Contents::Folder),
         Ok(metadata) => {
             let mut bytes = Vec::new();
-            base::reading::open(path)?.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            base::reading::open(path)?.take(limit as u64).read_to_end(&mut bytes)?;
             Ok(Contents::File { bytes, size: metadata.len() })
         }
         Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(Contents::Absent),
@@ -154,13 +169,24 @@ fn read_now(path: &Path) -> Result<Contents, Text> {
     read().map_err(|cause| text!(web::diff_unreadable, cause = cause))
 }
 
-fn decode(contents: Contents) -> Result<String, Text> {
-    let bytes = match contents {
-        Contents::Absent => return Ok(String::new()),
-        Contents::Folder => return Err(text!(web::diff_no_file)),
-        Contents::Link(target) => return Err(text!(history::diff_link, target = target)),
-        Contents::File { bytes, .. } => bytes,
+/// What happened, where that is no matter of lines.
+fn without_lines(before: &Contents, after: &Contents) -> Option<Text> {
+    let describe = |contents: &Contents| match contents {
+        Contents::Absent => text!(history::was_absent),
+        Contents::Folder => text!(history::was_folder),
+        Contents::Link(target) => text!(history::was_link, target = target),
+        Contents::File { size: 0, .. } => text!(history::was_empty),
+        Contents::File { size, .. } => text!(history::was_file, size = ByteSize(*size)),
     };
+    let is_no_file = |contents: &&Contents| matches!(contents, Contents::Folder | Contents::Link(_));
+    let is_blank = |contents: &&Contents| matches!(contents, Contents::Absent | Contents::File { size: 0, .. });
+    let sides = [before, after];
+    (sides.iter().any(is_no_file) || sides.iter().all(is_blank))
+        .then(|| text!(history::diff_states, before = describe(before), after = describe(after)))
+}
+
+fn decode(contents: Contents) -> Result<String, Text> {
+    let Contents::File { bytes, .. } = contents else { return Ok(String::new()) };
     if bytes.len() > MAX_BYTES {
         return Err(text!(web::diff_too_large, limit = ByteSize(MAX_BYTES as u64)));
     }
