@@ -12,8 +12,8 @@ export const name = 'safekeep'
 export const Config = configSchema((native) => native.settingsSchema())
 
 const start = defineRow(name, async (ctx, native, config, written) => {
-  setLanguage(config.language)
   for (const notice of native.applySettings(config)) notify(ctx, notice)
+  setLanguage(ctx, native.currentLanguage())
   mountVault(ctx, native)
   for (const problem of await native.rulePackProblems()) notify(ctx, problem)
   // Only the command line needs this, so a full disk must not turn the vault off.
@@ -25,7 +25,7 @@ const start = defineRow(name, async (ctx, native, config, written) => {
  * @param {Dynamic} config
  */
 export function apply(ctx, config) {
-  setLanguage(config?.language)
+  setLanguage(ctx, config?.language)
   // Outside the row's own start, so that the pages can say why that failed.
   serveWeb(ctx)
   return start(ctx, config)

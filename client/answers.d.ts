@@ -1,12 +1,8 @@
 // What src/web answers, by method.
 
-export interface Answers {
-  status: Status
-  audit: Page<AuditEntry>
-  explain: Explanation
-  settings: FormRow[]
-  'change-setting': null
-  'cleanup-page': { summary: CleanupSummary; days: CleanupDay[] } | null
+import type { SettingsAnswers } from './safekeep/answers.d.ts'
+
+export interface Answers extends SettingsAnswers {
   turns: Record<string, TurnNews>
   revision: string
   'turn-summaries': Record<string, TurnSummary | undefined>
@@ -31,81 +27,6 @@ export interface Page<T> {
 export type Verdict = 'safe' | 'unsure' | 'loses'
 
 export type Reversal = 'no' | 'partly' | 'wholly'
-
-export interface Status {
-  protection: 'on' | 'partial' | 'off'
-  /** Why it is not simply on. */
-  reasons: string[]
-  notices: string[]
-  counters: { seen: number; passedWithoutModel: number; asked: number; stopped: number }
-  vault: { bytes: number; quota: number; checkpoints: number } | null
-}
-
-export interface AuditEntry {
-  at: string
-  tool: string
-  command: string
-  action: string
-  answer?: string
-  verdict?: Verdict
-  reason?: string
-  error?: string
-  cwd?: string
-}
-
-export interface Explanation {
-  verdict: Verdict
-  workspace: string
-  total: string | null
-  effects: string[]
-  stakes: string[]
-  doubts: string[]
-}
-
-export type Setting = boolean | number | string
-
-export interface FormField {
-  key: string
-  value: Setting
-  /** The value that a reset brings back, if the form has set another. */
-  overrides: Setting | null
-  schema: { type: string; enum?: string[]; minimum?: number; maximum?: number }
-}
-
-export interface FormRow {
-  row: string
-  /** Empty when the row is not running. */
-  fields: FormField[]
-}
-
-export interface CleanupSummary {
-  events: number
-  gates: number
-  reported: number
-  cleaned: number
-  preCleaned: number
-  remaining: number
-  freedBytes: number
-  compliance: number | null
-  bySession: { sid: string; lastAt: string; gates: number; reported: number; cleaned: number; remaining: number }[]
-  recent: {
-    at: string
-    sid: string
-    turn: number
-    temps: number
-    backups: number
-    pruned: number
-    preCleaned: number
-    verify: { cleaned: number; remaining: number } | null
-  }[]
-}
-
-export interface CleanupDay {
-  day: string
-  cleaned: number
-  remaining: number
-  compliance: number | null
-}
 
 export interface TurnNews {
   cleanup?: {

@@ -6,6 +6,9 @@ import { t } from './locale.js'
 /** @import { Answers } from './answers.d.ts' */
 /** @import { Dynamic } from '../plugins/dsh.d.ts' */
 
+/** A question that is slow to answer is asked less often. */
+const REST_PER_WORK = 5
+
 /** Where plugins/web/transport.js may have mounted the dispatcher: later hosts first, then rc.8. */
 let routes = [
   ['/api', 'safekeep/call'],
@@ -21,6 +24,8 @@ export function connect(service) {
 
 /** The addon is missing, so nothing is protected and nothing can be answered. */
 export class UnprotectedError extends Error {}
+/** The same request may succeed later. */
+export class PassingError extends Error {}
 
 /** @param {object} payload */
 async function send(payload) {
@@ -35,7 +40,7 @@ async function send(payload) {
       cause = error instanceof Error ? error.message : String(error)
     }
   }
-  throw new Error(t('unreachable', { cause }))
+  throw new PassingError(t('unreachable', { cause }))
 }
 
 /**
@@ -45,8 +50,9 @@ async function send(payload) {
  * @returns {Promise<Answers[M]>}
  */
 export async function call(method, params) {
-  const { value, error, unprotected } = await send({ ...params, method, language: t('language') })
-  if (error !== undefined) throw unprotected ? new UnprotectedError(error) : new Error(error)
+  const { value, error, unprotected, canRetry } = await send({ ...params, method, language: t('language') })
+  if (unprotected) throw new UnprotectedError(error)
+  if (error !== undefined) throw canRetry ? new PassingError(error) : new Error(error)
   return value
 }
 
@@ -70,14 +76,15 @@ export function useAnswer(method, params, everyMs) {
   useEffect(() => {
     let wanted = true
     let timer = 0
-    const later = () => {
-      if (wanted && everyMs) timer = window.setTimeout(() => (document.hidden ? later() : ask()), everyMs)
+    const later = (atLeastMs = 0) => {
+      const askIfSeen = () => (document.hidden ? later() : ask())
+      if (wanted && everyMs) timer = window.setTimeout(askIfSeen, Math.max(everyMs, atLeastMs))
     }
-    const ask = () =>
+    const ask = (began = performance.now()) =>
       call(method, JSON.parse(question).params)
         .then((value) => wanted && setState({ value }))
         .catch((error) => wanted && setState(({ value }) => ({ value, error })))
-        .finally(later)
+        .finally(() => later((performance.now() - began) * REST_PER_WORK))
     ask()
     return () => {
       wanted = false

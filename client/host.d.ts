@@ -18,6 +18,7 @@ declare module '@deepseek-ai/dsh-client-ui-primitives' {
     onClose(): void
     align?: 'start' | 'end'
     portal?: boolean
+    autoFocus?: boolean
   }>
 }
 

@@ -7,6 +7,7 @@ import { connect } from './connection.js'
 import { HistoryPage } from './history/page.jsx'
 import historyStyle from './history/style.css'
 import { NAMESPACE, registerLocale, t } from './locale.js'
+import { tellLanguage } from './safekeep/language.js'
 import { SafekeepPage } from './safekeep/page.jsx'
 import safekeepStyle from './safekeep/style.css'
 import style from './style.css'
@@ -31,6 +32,7 @@ export function apply(ctx) {
 function addViews(ctx) {
   connect(ctx.connection)
   registerLocale(ctx)
+  fenced(() => tellLanguage(ctx))
 
   /**
    * @param {string} name

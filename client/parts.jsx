@@ -2,12 +2,16 @@
 
 import { Button, Menu } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState } from 'react'
+import { PassingError } from './connection.js'
 import { nameOf, number, t } from './locale.js'
 
 /** @import { ReactNode } from 'react' */
 /** @import { Page, Verdict } from './answers.d.ts' */
 /** @import { Answer } from './connection.js' */
 /** @typedef {'good' | 'warn' | 'bad' | 'info' | 'plain'} Tone */
+
+/** How often an open settings page asks again, since another tab or the chat may change what it shows. */
+export const FOLLOW_MS = 2000
 
 /** Drawn here, because the host's icons are named differently from one version to the next. */
 const ICONS = {
@@ -42,14 +46,16 @@ export const Failure = ({ error, retry }) =>
   error && (
     <div className="sk-note" data-tone="bad" role="alert">
       <span>{error.message}</span>
-      <Button variant="outline" size="sm" onClick={retry}>
-        {t('retry')}
-      </Button>
+      {error instanceof PassingError && (
+        <Button variant="outline" size="sm" onClick={retry}>
+          {t('retry')}
+        </Button>
+      )}
     </div>
   )
 
 /**
- * Shows an answer once it is there, and a failure with a way to try again.
+ * Shows an answer once it is there, and a failure with a way to try again if that may help.
  * @template T
  * @param {{ answer: Answer<T>, children: (value: T) => ReactNode }} props
  */
@@ -120,7 +126,7 @@ export function Select({ label, value, options, onChange }) {
     if (id !== value) onChange(id)
   }
   const menu = { open, anchor, items: options, selectedId: value }
-  return <Menu {...menu} align="end" portal onSelect={choose} onClose={() => setOpen(false)} />
+  return <Menu {...menu} align="end" portal autoFocus onSelect={choose} onClose={() => setOpen(false)} />
 }
 
 /**

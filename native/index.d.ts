@@ -335,7 +335,7 @@ export declare function settingsSchema(): any
 export interface SlashCommand {
   name: string
   hint: string
-  description: string
+  description: Message
   /** It may change files, so no turn may start while it runs. */
   holdsTurns: boolean
 }

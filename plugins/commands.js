@@ -1,11 +1,11 @@
 // Slash commands whose answer comes from the addon.
 
 import { noticeMessage, observeFiles } from './host.js'
-import { causeOf, message } from './messages.js'
+import { causeOf, message, shown } from './messages.js'
 import { notify } from './notices.js'
 
 /** @import { Agent, Context } from './dsh.d.ts' */
-/** @import { CommandReply } from '../native/index.d.ts' */
+/** @import { CommandReply, SlashCommand } from '../native/index.d.ts' */
 
 /**
  * The agent sees nothing of what the person does outside the chat, and the stock `edit` tool would refuse the files.
@@ -20,7 +20,7 @@ export async function tellAgent(ctx, agent, { toAgent, changed }) {
 
 /**
  * @param {Context} ctx
- * @param {{ name: string, description: string, hint?: string }} command
+ * @param {SlashCommand} command
  * @param {(agent: Agent, input: string) => CommandReply | Promise<CommandReply>} answer
  */
 export function registerCommand(ctx, { name, description, hint }, answer) {
@@ -33,11 +33,12 @@ export function registerCommand(ctx, { name, description, hint }, answer) {
       return { kind: 'error', text: causeOf(error) }
     }
   }
-  ctx.inject(['commands'], (scope) => {
+  const registration = ctx.inject(['commands'], (scope) => {
     try {
-      scope.commands.register({ name, description, ...(hint && { input: { hint } }), handler })
+      scope.commands.register({ name, description: shown(description), ...(hint && { input: { hint } }), handler })
     } catch (error) {
       notify(ctx, message('tool_taken', { name: `/${name}`, cause: causeOf(error) }))
     }
   })
+  ctx.on('safekeep/language', () => registration.restart())
 }

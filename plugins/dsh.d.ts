@@ -8,7 +8,7 @@ export interface Context {
   on(event: string, listener: (...args: Dynamic[]) => unknown, options?: { prepend?: boolean }): () => void
   emit(event: string, ...args: unknown[]): void
   effect(start: () => () => unknown): () => unknown
-  inject(services: string[], apply: (ctx: Context) => void): unknown
+  inject(services: string[], apply: (ctx: Context) => void): { restart(): Promise<void> }
   [injected: string]: Dynamic
 }
 

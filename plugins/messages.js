@@ -11,9 +11,11 @@ const catalogue = createRequire(import.meta.url)('../locales/shim.json')
 /** @type {keyof Message} */
 let language = 'zh'
 
-/** @param {unknown} value the `language` key of the row `safekeep` */
-export function setLanguage(value) {
+/** @type {(ctx: import('./dsh.d.ts').Context, value: unknown) => void} */
+export function setLanguage(ctx, value) {
+  const before = language
   language = String(value).trim().toLowerCase() === 'en' ? 'en' : 'zh'
+  if (language !== before) ctx.emit('safekeep/language')
 }
 
 /** @param {Message} text */

@@ -4,10 +4,10 @@ import { Pill } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState } from 'react'
 import { useAnswer } from '../connection.js'
 import { number, percent, size, t, time } from '../locale.js'
-import { Empty, Figures, Loaded, Pager, Tag } from '../parts.jsx'
+import { Empty, Figures, FOLLOW_MS, Loaded, Pager, Tag } from '../parts.jsx'
 import { ComplianceChart } from './chart.jsx'
 
-/** @import { CleanupSummary } from '../answers.d.ts' */
+/** @import { CleanupSummary } from '../safekeep/answers.d.ts' */
 /** @import { Dynamic } from '../../plugins/dsh.d.ts' */
 /** @typedef {(id: string) => string} TitleOf */
 
@@ -17,7 +17,7 @@ const SESSIONS_PER_PAGE = 5
 export function CleanupPage({ useSessions = () => undefined }) {
   const [session, setSession] = useState(/** @type {string | undefined} */ (undefined))
   const known = useSessions((list) => list.byId)
-  const answer = useAnswer('cleanup-page', { session })
+  const answer = useAnswer('cleanup-page', { session }, FOLLOW_MS)
   /** @type {TitleOf} */
   const titleOf = (id) => known?.[id]?.displayTitle ?? id.replace(/^session-/, '').slice(0, 8)
   return (
@@ -31,16 +31,21 @@ export function CleanupPage({ useSessions = () => undefined }) {
         </div>
       )}
       <Loaded answer={answer}>
-        {(value) => {
-          if (!value) return <Empty icon="broom" title={t('cleanup_off')} children={t('cleanup_off_hint')} />
-          const { summary, days } = value
+        {({ off, figures }) => {
+          if (!figures) return <Empty icon="broom" title={t('cleanup_off')} children={off} />
+          const { summary, days } = figures
           return (
             <>
+              {off && (
+                <p className="sk-note" data-tone="warn" role="status">
+                  {off}
+                </p>
+              )}
               <Figures
                 figures={[
                   [t('cleanup_gates'), number(summary.gates)],
                   [t('cleanup_reported'), number(summary.reported)],
-                  [t('cleanup_cleaned'), number(summary.cleaned)],
+                  [t('cleanup_cleaned'), number(summary.removed)],
                   [t('cleanup_freed'), size(summary.freedBytes)],
                 ]}
               />
@@ -100,7 +105,7 @@ function Sessions({ rows, titleOf, onChoose }) {
               </td>
               <td>{number(row.gates)}</td>
               <td>{number(row.reported)}</td>
-              <td>{number(row.cleaned)}</td>
+              <td>{number(row.removed)}</td>
               <td>{number(row.remaining)}</td>
               <td className="sk-meta">{time(row.lastAt)}</td>
             </tr>
@@ -121,9 +126,7 @@ const Recent = ({ rows, titleOf }) => (
         <li key={`${row.sid} ${row.turn}`} className="sk-line">
           <div className="sk-grow">
             <div>{describe(row)}</div>
-            <p className="sk-meta sk-cut">
-              {[time(row.at), titleOf(row.sid), t('turn', { turn: row.turn })].join(' · ')}
-            </p>
+            <p className="sk-meta">{[time(row.at), titleOf(row.sid), t('turn', { turn: row.turn })].join(' · ')}</p>
           </div>
           <Outcome {...row} />
         </li>
@@ -143,6 +146,7 @@ const describe = (row) =>
 function Outcome({ temps, backups, verify }) {
   if (temps + backups === 0) return <Tag tone="good">{t('outcome_unprompted')}</Tag>
   if (!verify) return <Tag>{t('outcome_pending')}</Tag>
-  if (verify.remaining > 0) return <Tag tone="warn">{t('badge_remaining', { count: verify.remaining })}</Tag>
+  if (verify.remaining > 0) return <Tag tone="warn">{t('outcome_left', { count: verify.remaining })}</Tag>
+  if (verify.unknown > 0) return <Tag>{t('outcome_unknown', { count: verify.unknown })}</Tag>
   return <Tag tone="good">{t('outcome_cleaned')}</Tag>
 }

@@ -4,27 +4,17 @@ import { Input } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useEffect, useState } from 'react'
 import { useAnswer } from '../connection.js'
 import { nameOf, t, time } from '../locale.js'
-import { Empty, inOrder, Loaded, Pager, Select, Tag, VerdictTag } from '../parts.jsx'
+import { Empty, FOLLOW_MS, inOrder, Loaded, Pager, Select, Tag, VerdictTag } from '../parts.jsx'
 
-/** @import { AuditEntry } from '../answers.d.ts' */
-/** @import { Tone } from '../parts.jsx' */
+/** @import { AuditEntry } from './answers.d.ts' */
 
 const TYPING_MS = 200
-
-/** @type {Record<string, { tone: Tone, actions: string[] }>} */
-const GROUPS = {
-  all: { tone: 'plain', actions: [] },
-  allowed: { tone: 'good', actions: ['allow'] },
-  asked: { tone: 'warn', actions: ['ask'] },
-  denied: { tone: 'bad', actions: ['deny', 'deny-cached'] },
-  breaker: { tone: 'bad', actions: ['abort', 'resume'] },
-  failed: { tone: 'warn', actions: ['allow-on-error', 'deny-on-error'] },
-}
+const GROUPS = ['all', 'allowed', 'asked', 'denied', 'breaker', 'failed']
 
 export function AuditLog() {
   const [typed, setTyped] = useState('')
   const [{ text, group, offset }, setQuery] = useState({ text: '', group: 'all', offset: 0 })
-  const answer = useAnswer('audit', { text, actions: GROUPS[group].actions, offset })
+  const answer = useAnswer('audit', { text, group: group === 'all' ? null : group, offset }, FOLLOW_MS)
   useEffect(() => {
     const timer = setTimeout(() => setQuery((query) => ({ ...query, text: typed.trim(), offset: 0 })), TYPING_MS)
     return () => clearTimeout(timer)
@@ -42,7 +32,7 @@ export function AuditLog() {
         <Select
           label={t('audit_group')}
           value={group}
-          options={Object.keys(GROUPS).map((id) => ({ id, label: nameOf('group', id) }))}
+          options={GROUPS.map((id) => ({ id, label: nameOf('group', id) }))}
           onChange={(group) => setQuery({ text, group, offset: 0 })}
         />
       </div>
@@ -68,24 +58,27 @@ export function AuditLog() {
 }
 
 /** @param {AuditEntry} props */
-function AuditRow({ at, command, action, answer, verdict, reason, error, cwd }) {
-  const tone = Object.values(GROUPS).find(({ actions }) => actions.includes(action))?.tone
+function AuditRow({ at, command, action, groups, answer, verdict, reason, error, cwd, restored = 0, missing = 0 }) {
+  const outcome = groups.find((group) => group === 'allowed' || group === 'denied')
+  const isTrip = groups.includes('breaker')
+  const decision = isTrip ? t(action === 'resume' ? 'trip_resumed' : 'trip') : nameOf('group', outcome ?? 'asked')
+  const tone = outcome === 'denied' ? 'bad' : outcome && !isTrip ? 'good' : 'warn'
   return (
     <li className="sk-audit">
-      <div className="sk-line">
-        <Tag tone={tone}>
-          {[nameOf('action', action), answer && nameOf('answer', answer)].filter(Boolean).join(' · ')}
-        </Tag>
+      <div className="sk-line sk-wrap">
+        <Tag tone={tone}>{[decision, answer && nameOf('answer', answer)].filter(Boolean).join(' · ')}</Tag>
+        {restored > 0 && <Tag tone="good">{t('trip_restored', { count: restored })}</Tag>}
+        {missing > 0 && <Tag tone="bad">{t('trip_missing', { count: missing })}</Tag>}
+        {groups.includes('failed') && <Tag tone="warn">{nameOf('group', 'failed')}</Tag>}
+        {action === 'deny-cached' && <Tag>{t('verdict_reused')}</Tag>}
         {verdict && <VerdictTag verdict={verdict} />}
-        <span className="sk-meta sk-grow sk-cut" title={cwd}>
-          {cwd}
-        </span>
-        <time className="sk-meta" dateTime={at}>
-          {time(at)}
-        </time>
       </div>
       <code>{command}</code>
       {(reason || error) && <p>{[reason, error].filter(Boolean).join('\n')}</p>}
+      <span className="sk-meta">
+        <time dateTime={at}>{time(at)}</time>
+        {cwd && ` · ${cwd}`}
+      </span>
     </li>
   )
 }

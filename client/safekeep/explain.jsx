@@ -16,7 +16,10 @@ const SHELLS = [
 export function ExplainBox({ session }) {
   const [command, setCommand] = useState('')
   const [shell, setShell] = useState(navigator.userAgent.includes('Windows') ? 'pwsh' : 'bash')
-  const { value, error, busy, run, retry } = useAction('explain')
+  const question = { command, shell, session }
+  const { params, busy, run, retry, ...answer } = useAction('explain')
+  const isCurrent = JSON.stringify(params) === JSON.stringify(question)
+  const { value, error } = isCurrent ? answer : {}
   return (
     <div className="sk-block">
       <h3>{t('explain')}</h3>
@@ -29,10 +32,10 @@ export function ExplainBox({ session }) {
         value={command}
         onChange={(event) => setCommand(event.target.value)}
       />
-      <div className="sk-line">
+      <div className="sk-line sk-wrap">
         <span className="sk-meta sk-grow">{t('explain_hint')}</span>
         <Select label="Shell" value={shell} options={SHELLS} onChange={setShell} />
-        <Button variant="primary" disabled={busy || !command.trim()} onClick={() => run({ command, shell, session })}>
+        <Button variant="primary" disabled={!command.trim()} aria-busy={busy} onClick={() => run(question)}>
           {t('explain_run')}
         </Button>
       </div>

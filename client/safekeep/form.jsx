@@ -1,16 +1,19 @@
 // The common settings. Each change is saved and applied at once.
 
 import { Input } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useState } from 'react'
+import { useId, useState } from 'react'
 import { useAction, useAnswer } from '../connection.js'
 import { nameOf, t } from '../locale.js'
-import { Failure, Loaded, Select } from '../parts.jsx'
+import { Failure, FOLLOW_MS, Loaded, Select } from '../parts.jsx'
 
-/** @import { FormField, Setting } from '../answers.d.ts' */
+/** @import { FormField, Setting } from './answers.d.ts' */
+
+/** Choices whose values each need a sentence. */
+const EXPLAINED = ['judge', 'failureMode']
 
 /** @param {{ onChanged: () => void }} props */
 export function SettingsForm({ onChanged }) {
-  const answer = useAnswer('settings')
+  const answer = useAnswer('settings', undefined, FOLLOW_MS)
   const changed = () => {
     answer.reload()
     onChanged()
@@ -41,17 +44,21 @@ export function SettingsForm({ onChanged }) {
 function Field({ row, field, onChanged }) {
   const { key, value, overrides, schema } = field
   const change = useAction('change-setting', onChanged)
-  const set = (/** @type {Setting | null} */ value) => change.run({ row, key, value })
+  const [dropped, setDropped] = useState(false)
+  const set = (/** @type {Setting | null} */ value) => {
+    setDropped(false)
+    return change.run({ row, key, value })
+  }
   const label = nameOf(row, key)
   const spell = (/** @type {Setting} */ value) =>
     typeof value === 'boolean' ? t(value ? 'on' : 'off') : nameOf(row, key, String(value))
+  const options = (schema.enum ?? []).map((id) => ({ id, label: spell(id), hint: nameOf(row, key, id, 'hint') }))
+  const isExplained = EXPLAINED.includes(key)
 
   const control = () => {
-    if (typeof value === 'number') return <NumberInput key={value} {...{ label, value, schema }} onChange={set} />
-    if (typeof value === 'string') {
-      const options = (schema.enum ?? []).map((id) => ({ id, label: spell(id) }))
-      return <Select {...{ label, value, options }} onChange={set} />
-    }
+    if (typeof value === 'number')
+      return <NumberInput {...{ label, value, schema }} onChange={set} onDrop={() => setDropped(true)} />
+    if (typeof value === 'string') return !isExplained && <Select {...{ label, value, options }} onChange={set} />
     return (
       <button
         type="button"
@@ -80,36 +87,81 @@ function Field({ row, field, onChanged }) {
         </div>
         {control()}
       </div>
-      <Failure error={change.error} retry={change.retry} />
+      {isExplained && <Choices {...{ label, value, options }} onChange={set} />}
+      {dropped ? (
+        <p className="sk-note" data-tone="warn" role="alert">
+          {t('form_dropped')}
+        </p>
+      ) : (
+        <Failure error={change.error} retry={change.retry} />
+      )}
     </li>
   )
 }
 
-/** @param {{ label: string, value: number, schema: FormField['schema'], onChange: (value: number) => void }} props */
-function NumberInput({ label, value, schema, onChange }) {
-  const [typed, setTyped] = useState(String(value))
-  const commit = () => {
-    if (typed === '') setTyped(String(value))
-    else onChange(Number(typed))
+/**
+ * @param {object} props
+ * @param {string} props.label
+ * @param {Setting} props.value
+ * @param {{ id: string, label: string, hint: string }[]} props.options
+ * @param {(id: string) => void} props.onChange
+ */
+function Choices({ label, value, options, onChange }) {
+  const name = useId()
+  return (
+    <div className="sk-choices" role="radiogroup" aria-label={label}>
+      {options.map(({ id, label, hint }) => (
+        <label key={id}>
+          <input type="radio" name={name} checked={id === value} onChange={() => onChange(id)} />
+          <span>
+            {label}
+            <span className="sk-meta">{hint}</span>
+          </span>
+        </label>
+      ))}
+    </div>
+  )
+}
+
+/**
+ * Enter, or leaving the field, saves. Esc gives the edit up, since half a quota would make the vault drop copies.
+ * @param {object} props
+ * @param {string} props.label
+ * @param {number} props.value
+ * @param {FormField['schema']} props.schema
+ * @param {(value: number) => Promise<void>} props.onChange
+ * @param {() => void} props.onDrop
+ */
+function NumberInput({ label, value, schema, onChange, onDrop }) {
+  const [typed, setTyped] = useState(/** @type {string | undefined} */ (undefined))
+  const drop = () => {
+    setTyped(undefined)
+    onDrop()
   }
-  const [edited, setEdited] = useState(false)
+  const save = () => {
+    if (typed === '') drop()
+    else if (typed !== undefined)
+      onChange(Number(typed)).then(() => setTyped((now) => (now === typed ? undefined : now)))
+  }
+  /** @param {import('react').KeyboardEvent} event */
+  const onKeyDown = (event) => {
+    if (event.key === 'Enter') save()
+    if (event.key !== 'Escape' || typed === undefined) return
+    // The settings stay open, or nobody would see that it was not saved.
+    event.preventDefault()
+    event.stopPropagation()
+    drop()
+  }
   return (
     <Input
       className="sk-number"
       type="number"
       aria-label={label}
       min={schema.minimum}
-      max={schema.maximum}
-      value={typed}
-      onChange={(event) => {
-        setTyped(event.target.value)
-        setEdited(true)
-      }}
-      onBlur={() => {
-        if (edited) commit()
-        setEdited(false)
-      }}
-      onKeyDown={(event) => event.key === 'Enter' && event.currentTarget.blur()}
+      value={typed ?? value}
+      onChange={(event) => setTyped(event.target.value)}
+      onBlur={save}
+      onKeyDown={onKeyDown}
     />
   )
 }

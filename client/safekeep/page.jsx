@@ -3,18 +3,17 @@
 import { StateDot } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState } from 'react'
 import { UnprotectedError, useAnswer } from '../connection.js'
-import { nameOf, number, size, t } from '../locale.js'
-import { Figures, Loaded } from '../parts.jsx'
+import { nameOf, t } from '../locale.js'
+import { FOLLOW_MS, Loaded } from '../parts.jsx'
 import { AuditLog } from './audit.jsx'
-import { ExplainBox } from './explain.jsx'
 import { SettingsForm } from './form.jsx'
+import { Overview } from './overview.jsx'
 
-/** @import { Status } from '../answers.d.ts' */
+/** @import { Status } from './answers.d.ts' */
 /** @import { Dynamic } from '../../plugins/dsh.d.ts' */
 
 const TABS = /** @type {const} */ (['overview', 'audit', 'form'])
 const DOTS = /** @type {const} */ ({ on: 'done', partial: 'warning', off: 'error' })
-const NEARLY_FULL = 0.9
 
 /**
  * Later hosts have no `current`, and mark the session that the main view holds.
@@ -27,7 +26,7 @@ const openSession = ({ current, byId = {} }) =>
 export function SafekeepPage({ useSessions = () => undefined }) {
   const [tab, setTab] = useState(/** @type {(typeof TABS)[number]} */ ('overview'))
   const session = useSessions(openSession)
-  const status = useAnswer('status')
+  const status = useAnswer('status', undefined, FOLLOW_MS)
   return (
     <section className="sk sk-page">
       <h2>Safekeep</h2>
@@ -74,36 +73,4 @@ const Protection = ({ protection, reasons, notices }) => (
       </p>
     ))}
   </div>
-)
-
-/** @param {Status & { session?: string }} props */
-const Overview = ({ counters, vault, session }) => (
-  <>
-    <Figures
-      figures={[
-        [t('count_seen'), number(counters.seen)],
-        [t('count_passed'), number(counters.passedWithoutModel)],
-        [t('count_asked'), number(counters.asked)],
-        [t('count_stopped'), number(counters.stopped)],
-      ]}
-    />
-    {vault && (
-      <div className="sk-block">
-        <div className="sk-line">
-          <h3 className="sk-grow">{t('vault')}</h3>
-          <span className="sk-meta">
-            {t('vault_usage', { used: size(vault.bytes), quota: size(vault.quota), count: vault.checkpoints })}
-          </span>
-        </div>
-        <progress
-          className="sk-bar"
-          data-tone={vault.bytes > vault.quota * NEARLY_FULL ? 'warn' : 'info'}
-          aria-label={t('vault')}
-          value={vault.bytes}
-          max={vault.quota}
-        />
-      </div>
-    )}
-    <ExplainBox session={session} />
-  </>
 )

@@ -83,10 +83,11 @@ async function followJob(guard, jobId) {
     const announcement = await breaker.jobKilled(wasRunning)
     if (announcement.type !== 'Announce') return
     // The agent must not go on among missing files while the person decides.
-    return beforeNextStep(ctx, call.agent, announcement.text, async (signal) => {
+    await beforeNextStep(ctx, call.agent, announcement.text, async (signal) => {
       const asking = breaker.announced(callerOf(ctx, call.agent.session).cwd !== call.cwd)
       const report = await asking.then((step) => settle(guard, step, { signal })).catch(call.onFault)
       return report ? [announcement.text, report.text] : [announcement.text]
     })
+    return void (await breaker.answered('unavailable'))
   }
 }

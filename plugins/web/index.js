@@ -2,7 +2,7 @@
 
 import { tellAgent } from '../commands.js'
 import { callerOf } from '../host.js'
-import { describeFailure, message } from '../messages.js'
+import { describeFailure, message, setLanguage } from '../messages.js'
 import { AddonError, loadNative } from '../native.js'
 import { notify, standingNotices } from '../notices.js'
 import { refreshRows, runningRows } from '../row.js'
@@ -56,6 +56,7 @@ async function answer(ctx, request) {
   async function dispatch(isIdle) {
     const host = { rows: runningRows(), notices: standingNotices(), ...facts, busyIn, agentIsBusy: !isIdle }
     const reply = await native.answerWeb(request, host)
+    if (method === 'app-language') setLanguage(ctx, native.currentLanguage())
     if (reply.refreshRows) await refreshRows()
     if (reply.undone && agent) await tell(ctx, agent, reply.undone)
     else if (reply.undone) untold.set(session, [...(untold.get(session) ?? []), reply.undone])

@@ -26,7 +26,7 @@ pub struct Message {
 pub struct SlashCommand {
     pub name: String,
     pub hint: String,
-    pub description: String,
+    pub description: Message,
     /// It may change files, so no turn may start while it runs.
     pub holds_turns: bool,
 }

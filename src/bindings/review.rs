@@ -121,7 +121,7 @@ impl Reviewer {
             allow_command: SlashCommand {
                 name: "allow".into(),
                 hint: "[ID]".into(),
-                description: text!(review::allow_description).to_string(),
+                description: text!(review::allow_description).into(),
                 holds_turns: false,
             },
         }

@@ -48,7 +48,7 @@ pub fn undo_offer() -> UndoOffer {
     let commands = undo::COMMANDS.iter().map(|command| SlashCommand {
         name: command.name.into(),
         hint: command.hint.into(),
-        description: (command.description)().to_string(),
+        description: (command.description)().into(),
         holds_turns: command.holds_turns,
     });
     let tools = undo::TOOLS.iter().filter(|_| enabled).map(|tool| ToolOffer {

@@ -67,7 +67,7 @@ impl Context {
 pub fn run(args: Vec<String>) -> i32 {
     let data_dir = default_data_dir();
     let mut settings = Settings::read_in(data_dir.clone(), &Settings::saved_config(&data_dir)).config;
-    settings.language = language_flag(&args).unwrap_or(settings.language);
+    settings.language = language_flag(&args).or(settings.language);
     settings.make_current();
 
     let arguments = match Arguments::try_parse_from(["dsh-safekeep".to_owned()].into_iter().chain(args)) {

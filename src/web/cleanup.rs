@@ -6,6 +6,7 @@ use base::messages::Text;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tools::cleanup::Config;
 use tools::cleanup::ledger::{Event, Ledger, answers};
 
 use super::{Answer, Asker};
@@ -34,10 +35,16 @@ impl Asker<'_> {
     }
 
     pub(super) fn cleanup_page(&self, session: Option<&str>) -> Answer {
-        let Some(ledger) = &self.host.ledger else { return Ok(Value::Null) };
-        let events = events(ledger)?;
-        let days = answers::by_day(&events, session, &TimeZone::system());
-        Ok(json!({ "summary": answers::summary(&events, session), "days": days }))
+        let off = match self.config_in_force::<Config>() {
+            None => Some(text!(web::cleanup_row_off)),
+            Some(config) if !config.stats => Some(text!(web::cleanup_stats_off)),
+            Some(config) => (!config.enabled).then(|| text!(web::cleanup_switched_off)),
+        };
+        let figures = self.host.ledger.as_ref().map(events).transpose()?.map(|events| {
+            let days = answers::by_day(&events, session, &TimeZone::system());
+            json!({ "summary": answers::summary(&events, session), "days": days })
+        });
+        Ok(json!({ "off": off.map(|reason| self.say(reason)), "figures": figures }))
     }
 
     /// The turns of a session that have something to say.

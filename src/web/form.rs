@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use base::config::{FormValues, Read, RowConfig, with_key};
+use base::config::{FormValues, MAX_SHOWN_LIMIT, Read, RowConfig, with_key};
+use base::messages::Text;
 use guard::{Settings, review};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -47,7 +48,7 @@ fn shared_keys(Settings { vault, language, .. }: Settings) -> Offered {
         ("vaultMaxFileMb", json!(vault.max_file >> 20)),
         ("vaultKeepDays", json!(days(vault.max_age))),
         ("vaultKeepLossDays", json!(days(vault.max_loss_age))),
-        ("language", json!(language)),
+        ("language", language.map_or(json!("auto"), |language| json!(language))),
     ]
 }
 
@@ -69,7 +70,31 @@ fn schema_of<'a>(row_schema: &'a Value, key: &str) -> &'a Value {
     key.split('.').fold(row_schema, |schema, name| &schema["properties"][name])
 }
 
+fn refusal(key: &str, schema: &Value, given: Option<f64>) -> Text {
+    let Some((min, max)) = schema["minimum"].as_u64().zip(schema["maximum"].as_u64()) else {
+        return text!(web::bad_value, key = key);
+    };
+    let min = min.max(1);
+    match given {
+        _ if max <= MAX_SHOWN_LIMIT => text!(web::bad_number, min = min, max = max),
+        Some(given) if given > max as f64 => text!(web::huge_number),
+        _ => text!(web::bad_count, min = min),
+    }
+}
+
 impl Asker<'_> {
+    /// `None` if the row is not running.
+    pub(super) fn config_in_force<C: RowConfig>(&self) -> Option<C> {
+        let written = self.host.rows.get(C::ROW)?.clone();
+        let values = FormValues::load(&self.host.settings.data_dir).unwrap_or_default();
+        Some(C::read(&values.over(C::ROW, written)).config)
+    }
+
+    pub(super) fn follow_language(&self) -> Value {
+        self.language.note_as_the_apps();
+        Value::Null
+    }
+
     pub(super) fn form(&self) -> Answer {
         let values = FormValues::load(&self.host.settings.data_dir)?;
         let describe = |(row, read): (&str, Reader)| {
@@ -93,11 +118,7 @@ impl Asker<'_> {
         let (_, used) = config.into_iter().find(|(known, _)| *known == key).ok_or_else(unknown)?;
         // A row would clamp or replace a wrong value. Here there is somebody to tell instead.
         if value.as_ref().is_some_and(|value| *value != used || !notices.is_empty()) {
-            let schema = schema_of(&schema, &key);
-            return Err(match (schema["minimum"].as_u64(), schema["maximum"].as_u64()) {
-                (Some(min), Some(max)) => text!(web::bad_number, min = min.max(1), max = max),
-                _ => text!(web::bad_value, key = key),
-            });
+            return Err(refusal(&key, schema_of(&schema, &key), value.as_ref().and_then(Value::as_f64)));
         }
         FormValues::store(&self.host.settings.data_dir, &row, &key, value)?;
         Ok(Value::Null)

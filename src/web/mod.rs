@@ -1,10 +1,12 @@
 //! Answers the web pages. A request names only what the vault has recorded. `client/answers.d.ts` has the shapes.
 
+mod audit;
 mod cleanup;
 mod diff;
 mod explain;
 mod files;
 mod form;
+mod retry;
 mod standing;
 mod status;
 mod timeline;
@@ -40,7 +42,7 @@ pub struct Host {
 }
 
 pub struct Reply {
-    /// `{value}`, or `{error}` in the language of the page.
+    /// `{value}`, or `{error, canRetry}` in the language of the page.
     pub body: Value,
     /// The values of the form may have changed, here or in another process.
     pub refresh_rows: bool,
@@ -51,8 +53,11 @@ pub struct Reply {
 #[derive(Deserialize)]
 #[serde(tag = "method", rename_all = "kebab-case")]
 enum Request {
+    AppLanguage,
     Status,
-    Audit(status::AuditQuery),
+    Project,
+    Spending,
+    Audit(audit::Filter),
     Explain(explain::Question),
     Settings,
     ChangeSetting(form::Change),
@@ -91,13 +96,13 @@ struct Page<T> {
 }
 
 pub fn answer(request: Value, host: &Host) -> Reply {
-    let asker = Asker { host, language: Language::deserialize(&request["language"]).unwrap_or(host.settings.language) };
+    let asker = Asker { host, language: Language::deserialize(&request["language"]).unwrap_or(Language::current()) };
     let request = Request::deserialize(request).map_err(|error| text!(web::bad_request, cause = error.to_string()));
-    let refresh_rows = matches!(request, Ok(Request::Settings | Request::ChangeSetting(_)));
+    let refresh_rows = matches!(request, Ok(Request::Status | Request::Settings | Request::ChangeSetting(_)));
     let mut undone = None;
     let body = match request.and_then(|request| asker.dispatch(request, &mut undone)) {
         Ok(value) => json!({ "value": value }),
-        Err(error) => json!({ "error": asker.say(error) }),
+        Err(error) => json!({ "error": asker.say(&error), "canRetry": retry::may_pass(&error) }),
     };
     Reply { body, refresh_rows, undone }
 }
@@ -105,7 +110,10 @@ pub fn answer(request: Value, host: &Host) -> Reply {
 impl Asker<'_> {
     fn dispatch(&self, request: Request, undone: &mut Option<Outcome>) -> Answer {
         match request {
+            Request::AppLanguage => Ok(self.follow_language()),
             Request::Status => Ok(self.status()),
+            Request::Project => self.project(),
+            Request::Spending => self.spending(),
             Request::Audit(query) => self.audit(query),
             Request::Explain(question) => self.explain(&question),
             Request::Settings => self.form(),

@@ -45,7 +45,7 @@ test('a program that cannot be read is aborted, and stays so when the person ref
   assert.match(run.toolResults[0].text, /用户拒绝继续/)
   assert.deepEqual(left(run), [0, 12])
   assert.partialDeepStrictEqual(audit(run), [
-    { action: 'abort', ms: 0, reason: '执行期熔断：监控目录内已删除 12 个文件' },
+    { action: 'abort', ms: 0, reason: '执行期熔断：监控目录内已删除 12 个文件', answer: 'rejected', missing: 12 },
   ])
 })
 

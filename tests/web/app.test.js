@@ -99,10 +99,13 @@ test('the web app', { timeout: 300_000 }, async (t) => {
     await app.say('Probe something.')
     await button('1 leftover reported').waitFor()
     await button('1 cleaned, 2 B freed').waitFor()
-    assert.match(JSON.stringify(app.requests.findLast(({ kind }) => kind === 'agent').body), /用户撤回了一些改动/)
+    assert.match(
+      JSON.stringify(app.requests.findLast(({ kind }) => kind === 'agent').body),
+      /The user took changes back/,
+    )
     await app.inSettings('Turn cleanup', async (dialog) => {
       await shows('Compliance 100%', dialog)
-      assert.deepEqual([await figure(dialog, 'Gates'), await figure(dialog, 'Space freed')], ['1', '2 B'])
+      assert.deepEqual([await figure(dialog, 'Reminders'), await figure(dialog, 'Space freed')], ['1', '2 B'])
     })
   })
 
@@ -161,9 +164,8 @@ test('the web app', { timeout: 300_000 }, async (t) => {
       await sleep(50, null, { signal: t.signal })
     await page.route('**/safekeep/call', (route) => route.abort())
     await app.inSettings('Safekeep', async (dialog) => {
-      await shows('cannot be reached', dialog)
+      await button('Retry', dialog).waitFor()
       await page.unrouteAll()
-      await button('Retry', dialog).click()
       await shows(`The row ${REVIEW} is not running`, dialog)
     })
     assert.deepEqual(app.errors, [])

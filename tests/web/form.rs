@@ -1,6 +1,7 @@
 use std::fs;
 
 use base::config::FormValues;
+use base::journal::audit;
 use guard::Settings;
 use serde_json::{Value, json};
 
@@ -37,6 +38,8 @@ fn a_wrong_value_and_a_key_that_the_form_does_not_offer_are_refused() {
     for (key, value, error) in [
         ("vaultKeepDays", json!(0), "from 1 to 3650"),
         ("vaultKeepDays", json!(1.5), "from 1 to 3650"),
+        ("vaultQuotaMb", json!(0), "at least 1."),
+        ("vaultQuotaMb", json!(1e12), "too large"),
         ("vault", json!("no"), "cannot take this value"),
         ("vaultDir", json!("/elsewhere"), "cannot be set"),
     ] {
@@ -69,6 +72,50 @@ fn the_status_names_each_part_that_is_off() {
     ] {
         let status = Fixture::new(rows).ask(json!({ "method": "status" })).unwrap();
         assert_eq!((&status["protection"], status["reasons"].as_array().unwrap().len()), (&json!(protection), reasons));
+    }
+}
+
+#[test]
+fn the_audit_log_is_filtered_by_what_became_of_each_call() {
+    let fixture = Fixture::new(json!({}));
+    let entries = [
+        ("refused", json!({ "action": "ask", "answer": "rejected" })),
+        ("unasked", json!({ "action": "ask", "answer": "unavailable" })),
+        ("repeated", json!({ "action": "deny-cached", "answer": "allowed-once" })),
+        ("cached", json!({ "action": "deny-cached" })),
+        ("failed", json!({ "action": "deny-on-error" })),
+        ("fault", json!({ "action": "ask", "error": "ours" })),
+        ("old-trip", json!({ "action": "abort" })),
+        ("aborted", json!({ "action": "abort", "answer": "unavailable", "stopped": true })),
+        ("old-job", json!({ "action": "allow", "stopped": false })),
+    ];
+    for (command, mut entry) in entries.into_iter().rev() {
+        let common = json!({ "at": "", "session": "", "tool": "bash", "ms": 0, "command": command });
+        entry.as_object_mut().unwrap().extend(common.as_object().unwrap().clone());
+        audit::append(&fixture.host.settings.data_dir, &serde_json::from_value(entry).unwrap()).unwrap();
+    }
+    for (group, expected) in [
+        ("denied", "refused unasked cached failed aborted"),
+        ("allowed", "repeated old-job"),
+        ("asked", "refused repeated fault"),
+        ("breaker", "old-trip aborted old-job"),
+        ("failed", "failed fault"),
+    ] {
+        let page = fixture.ask(json!({ "method": "audit", "group": group })).unwrap();
+        let commands = page["items"].as_array().unwrap().iter().map(|entry| entry["command"].as_str().unwrap());
+        assert_eq!(commands.collect::<Vec<_>>().join(" "), expected);
+    }
+}
+
+#[test]
+fn the_cleanup_page_names_the_switch_that_is_off() {
+    for (rows, switch) in [
+        (json!({}), "is not running"),
+        (json!({ "turn-cleanup": { "enabled": false } }), "Report leftovers"),
+        (json!({ "turn-cleanup": { "stats": false } }), "stats: false"),
+    ] {
+        let page = Fixture::new(rows).ask(json!({ "method": "cleanup-page" })).unwrap();
+        assert!(page["off"].as_str().unwrap().contains(switch), "{page}");
     }
 }
 

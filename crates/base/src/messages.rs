@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Display};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicBool, Ordering};
 
+use parking_lot::RwLock;
 use serde::{Deserialize, Serialize};
 
 /// Looks up `locales/<area>.json`: `text!(config::unknown_key, row = row, key = key)`.
@@ -21,7 +21,8 @@ pub mod catalogue {
     include!(concat!(env!("OUT_DIR"), "/catalogue.rs"));
 }
 
-static ENGLISH: AtomicBool = AtomicBool::new(false);
+static CHOSEN: RwLock<Option<Language>> = RwLock::new(None);
+static OF_THE_APP: RwLock<Option<Language>> = RwLock::new(None);
 static CLI: OnceLock<String> = OnceLock::new();
 
 /// Names the words that start the command line on this machine, since installing does not put it on `PATH`.
@@ -43,13 +44,22 @@ pub enum Language {
 }
 
 impl Language {
+    /// For a config key.
+    pub const CHOICES: [(&str, Option<Self>); 3] = [("auto", None), ("zh", Some(Self::Zh)), ("en", Some(Self::En))];
+
     /// The language in which a [`Text`] is displayed and serialised.
     pub fn current() -> Self {
-        if ENGLISH.load(Ordering::Relaxed) { Self::En } else { Self::Zh }
+        CHOSEN.read().or(*OF_THE_APP.read()).unwrap_or_default()
     }
 
-    pub fn make_current(self) {
-        ENGLISH.store(self == Self::En, Ordering::Relaxed);
+    /// With `None`, the app's language applies.
+    pub fn choose(language: Option<Self>) {
+        *CHOSEN.write() = language;
+    }
+
+    /// DSH's server does not know what its pages are shown in, so they tell us.
+    pub fn note_as_the_apps(self) {
+        *OF_THE_APP.write() = Some(self);
     }
 }
 

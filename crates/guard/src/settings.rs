@@ -23,7 +23,8 @@ static CURRENT: LazyLock<RwLock<Arc<Settings>>> =
 pub struct Settings {
     /// `<DSH home>/safekeep`.
     pub data_dir: PathBuf,
-    pub language: Language,
+    /// `None` follows the web app.
+    pub language: Option<Language>,
     /// Whether changes may be found by a file watcher, in place of a full walk.
     pub watch: bool,
     /// The names of further tools that write nothing.
@@ -36,7 +37,7 @@ impl RowConfig for Settings {
     const ROW: &'static str = "safekeep";
 
     fn from_fields(fields: &mut Fields) -> Self {
-        let language = fields.choice("language", &[("zh", Language::Zh), ("en", Language::En)]);
+        let language = fields.choice("language", &Language::CHOICES);
         let overrides = Overrides::from_fields(fields);
         let analysis = analysis::Settings::from_fields(fields, PathBuf::new(), overrides.clone());
         let vault = vault::Settings::from_fields(fields, PathBuf::new(), overrides);
@@ -102,7 +103,7 @@ impl Settings {
     }
 
     pub fn make_current(self) {
-        self.language.make_current();
+        Language::choose(self.language);
         tree::allow_watching(self.watch);
         *CURRENT.write() = Arc::new(self);
     }

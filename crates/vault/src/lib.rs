@@ -14,6 +14,7 @@
 //! | follow turns and files | [`Vault::turns`], [`Vault::changes`], [`Vault::versions`], [`Vault::contents`] |
 //! | browse | [`Vault::list`], [`Vault::record`], [`Vault::entries`], [`Vault::held`] |
 //! | maintain | [`Vault::retain_if_due`], [`Vault::gc`], [`Vault::forget`], [`Vault::usage`], [`Vault::take_notices`] |
+//! | ask about space | [`Vault::shortages`], [`Vault::spending`] |
 //! | check and mend | [`Vault::health`], [`Vault::verify`], [`Vault::repair`] |
 
 #[macro_use]
@@ -60,6 +61,7 @@ mod rewrite;
 mod scope;
 mod settings;
 mod setup;
+mod shortage;
 mod sight;
 mod snapshot;
 mod space;
@@ -89,11 +91,12 @@ pub use mending::{Losses, OpenLoss, TakenBack};
 pub use plan::{Action, Obstacle, Rollback, Selection, Skipped, Step, shown};
 pub use record::{Author, Call, Change, Entry, GitLoss, GitLossKind, Inherited, Origin, Receipt, Record, local_time};
 pub use settings::Settings;
+pub use shortage::Shortage;
 pub use store::{CONTENT_FOLDERS, known_stores};
 use tree::sys;
 pub use turns::{BREAKER, Rewind, Turn};
 pub use uncovered::{Gap, Reason, Uncovered};
-pub use upkeep::{Audience, Collected, Depth, DroppedLoss, Findings, Forget, Forgotten, Health, Usage};
+pub use upkeep::{Audience, Collected, Depth, DroppedLoss, Findings, Forget, Forgotten, Health, Spending, Usage};
 pub use versions::{Contents, FileChange, KnownPath, Moment, Version};
 
 /// Names a checkpoint, and the receipt that it ends in. Ids grow and are never used twice.
@@ -122,9 +125,12 @@ pub struct Vault {
 }
 
 impl Vault {
-    /// Creates the vault if there is none. With `vault: false` it can be read and undone from, but takes no checkpoint.
+    /// Creates the vault if there is none. With `vault: false` only an existing one opens, to read and undo from.
     pub fn open(settings: &Settings) -> Result<Self> {
         let dir = settings.vault_dir();
+        if !settings.enabled && !dir.exists() {
+            return Err(Error::Disabled);
+        }
         let index = setup::open(&dir)?;
         match upkeep::tidy_at_start(&index) {
             // Repairing a vault takes opening it.

@@ -6,6 +6,9 @@ use serde_json::{Map, Value, json};
 
 use crate::messages::{Text, one_line};
 
+/// A larger limit only guards against overflow, and would mean nothing to a reader.
+pub const MAX_SHOWN_LIMIT: u64 = 100_000_000;
+
 /// The config of one Cordis row.
 pub trait RowConfig: Sized {
     const ROW: &'static str;
@@ -62,7 +65,12 @@ impl<'a> Fields<'a> {
         let Some(given) = self.take(key, schema, || text!(config::expect_int), number) else { return default };
         let used = (given as u64).clamp(min, max);
         if used as f64 != given.trunc() {
-            self.report(key, text!(config::clamped, min = min, max = max, used = used));
+            let problem = match max > MAX_SHOWN_LIMIT {
+                true if used == min => text!(config::too_small, min = min),
+                true => text!(config::too_large),
+                false => text!(config::clamped, min = min, max = max, used = used),
+            };
+            self.report(key, problem);
         }
         used
     }

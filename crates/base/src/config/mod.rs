@@ -7,7 +7,7 @@ mod globs;
 use std::env;
 use std::path::PathBuf;
 
-pub use fields::{Fields, Read, RowConfig};
+pub use fields::{Fields, MAX_SHOWN_LIMIT, Read, RowConfig};
 pub use form::{FormValues, with_key};
 pub use globs::read_globs;
 

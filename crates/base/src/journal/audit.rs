@@ -60,6 +60,26 @@ pub struct Entry {
     pub cwd: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub answer: Option<Answer>,
+    /// Only where the breaker tripped: whether the command was stopped and not run again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<bool>,
+    /// Only where a trip was refused: how many of its files came back, and how many did not.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub restored: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub missing: Option<u64>,
+}
+
+/// What became of a call, which its action alone does not say. An entry can be in several.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    Allowed,
+    Asked,
+    Denied,
+    Breaker,
+    /// The review failed.
+    Failed,
 }
 
 impl Entry {
@@ -79,7 +99,28 @@ impl Entry {
             verdict: None,
             cwd: None,
             answer: None,
+            stopped: None,
+            restored: None,
+            missing: None,
         }
+    }
+
+    pub fn groups(&self) -> Vec<Group> {
+        let outcome = match (self.action, self.answer) {
+            (_, Some(Answer::AllowedOnce)) | (Action::Allow | Action::AllowOnError | Action::Resume, _) => {
+                Some(Group::Allowed)
+            }
+            (_, Some(Answer::Rejected)) => Some(Group::Denied),
+            (Action::Abort, _) => (self.stopped == Some(true)).then_some(Group::Denied),
+            // DSH put the question itself, so we never heard the answer.
+            (Action::Ask, None) => None,
+            (Action::Ask | Action::Deny | Action::DenyCached | Action::DenyOnError, _) => Some(Group::Denied),
+        };
+        let was_asked = self.answer.map_or(self.action == Action::Ask, |answer| answer != Answer::Unavailable);
+        let is_trip = self.stopped.is_some() || matches!(self.action, Action::Abort | Action::Resume);
+        let has_failed = self.error.is_some() || matches!(self.action, Action::AllowOnError | Action::DenyOnError);
+        let others = [(was_asked, Group::Asked), (is_trip, Group::Breaker), (has_failed, Group::Failed)];
+        outcome.into_iter().chain(others.into_iter().filter_map(|(applies, group)| applies.then_some(group))).collect()
     }
 }
 
@@ -90,6 +131,7 @@ pub struct Query {
     pub text: Option<String>,
     /// Empty for all.
     pub actions: Vec<Action>,
+    pub group: Option<Group>,
     /// A session's id, or its beginning.
     pub session: Option<String>,
     pub offset: usize,
@@ -120,6 +162,7 @@ pub fn read(data_dir: &Path, query: &Query) -> io::Result<Page> {
     let matches = |entry: &Entry| {
         let fields = [&entry.reason, &entry.error, &entry.cwd].into_iter().flatten().chain([&entry.command]);
         (query.actions.is_empty() || query.actions.contains(&entry.action))
+            && query.group.is_none_or(|group| entry.groups().contains(&group))
             && query.session.as_ref().is_none_or(|session| entry.session.starts_with(session))
             && text
                 .as_ref()
@@ -155,8 +198,13 @@ mod tests {
             append(dir.path(), &serde_json::from_value(entry).unwrap()).unwrap();
             log(dir.path()).append("{broken").unwrap();
         }
-        let query =
-            Query { text: Some("rm".into()), actions: vec![Action::Deny], offset: 1, limit: Some(2), session: None };
+        let query = Query {
+            text: Some("rm".into()),
+            actions: vec![Action::Deny],
+            offset: 1,
+            limit: Some(2),
+            ..Query::default()
+        };
         let page = read(dir.path(), &query).unwrap();
         let commands: Vec<&str> = page.entries.iter().map(|entry| entry.command.as_str()).collect();
         assert_eq!((commands, page.total), (vec!["TOKEN=*** RM 6", "TOKEN=*** RM 4"], 5));

@@ -189,8 +189,10 @@ impl Case {
     /// After a refusal, this gives back what was deleted.
     pub fn answered(&mut self, answer: Answer) -> Step {
         match &self.trip {
+            // The host ends each announcement with this, in case its turn was cancelled before the question.
+            None if self.job.is_some() => Step::Pass,
             Some(trip) if trip.moment == Moment::Aborted && answer == Answer::AllowedOnce => {
-                trip.record_answer(&self.log, &self.call, answer);
+                trip.record(&self.log, &self.call, answer, 0);
                 self.pause_workspace();
                 Step::RunAgain
             }
@@ -239,10 +241,12 @@ impl Case {
         self.armed.as_ref().is_some_and(|armed| armed.look(Freshness::Since(Instant::now())))
     }
 
-    /// Logs the deletions so far. Only a job that runs on stays armed.
+    /// Notes the deletions so far. Only a job that runs on stays armed.
     fn note_trip(&mut self, moment: Moment) {
         self.trip = self.armed.as_ref().map(|armed| armed.trip(moment));
-        self.trip.iter().for_each(|trip| trip.record(&self.log, &self.call));
+        if let Some(trip) = &self.trip {
+            self.log.trace("guard-trip", || format!("gone={} {moment:?}", trip.gone.len()));
+        }
         self.armed.take_if(|_| moment != Moment::Running);
     }
 
@@ -253,12 +257,12 @@ impl Case {
 
     fn conclude(&mut self, answer: Answer) -> Step {
         let Some(trip) = self.trip.take() else { return Step::Pass };
-        trip.record_answer(&self.log, &self.call, answer);
-        let aftermath = match answer {
-            Answer::AllowedOnce => None,
-            Answer::Rejected => self.recorder.give_back(&trip.gone),
-            Answer::Cancelled | Answer::Unavailable => self.recorder.way_back(&trip.gone).map(Outcome::said),
+        let (aftermath, restored) = match answer {
+            Answer::AllowedOnce => (None, None),
+            Answer::Rejected => self.recorder.give_back(&trip.gone).unzip(),
+            Answer::Cancelled | Answer::Unavailable => (self.recorder.way_back(&trip.gone).map(Outcome::said), None),
         };
+        trip.record(&self.log, &self.call, answer, restored.unwrap_or(0));
         let (aftermath, changed) = aftermath.map(|outcome| (outcome.text, outcome.changed)).unzip();
         let unannounced = self.about_job().filter(|_| trip.moment == Moment::Running);
         Step::Report {

@@ -60,17 +60,23 @@ impl Trip {
         }
     }
 
-    pub fn record(&self, log: &Logbook, call: &Call) {
-        log.trace("guard-trip", || format!("gone={} {:?}", self.gone.len(), self.moment));
-        let action = if self.moment == Moment::Running { Action::Allow } else { Action::Abort };
-        log.record(&self.entry(log, call, action));
-    }
-
-    pub fn record_answer(&self, log: &Logbook, call: &Call, answer: Answer) {
+    /// `restored` counts the files that a refusal brought back.
+    pub fn record(&self, log: &Logbook, call: &Call, answer: Answer, restored: usize) {
         log.trace("guard-ask", || format!("{answer:?}"));
+        let stopped = self.stays_stopped(answer);
         TALLY.count(|counters| {
             counters.asked += u64::from(answer != Answer::Unavailable);
-            counters.stopped += u64::from(self.stays_stopped(answer));
+            counters.stopped += u64::from(stopped);
+        });
+        let runs_on = self.moment == Moment::Running;
+        let if_refused = |count: usize| (answer == Answer::Rejected).then_some(count as u64);
+        log.record(&Entry {
+            // Consent gets a line of its own.
+            answer: Some(answer).filter(|_| !runs_on && answer != Answer::AllowedOnce),
+            stopped: Some(stopped),
+            restored: if_refused(restored),
+            missing: if_refused(self.gone.len() - restored),
+            ..self.entry(log, call, if runs_on { Action::Allow } else { Action::Abort })
         });
         if answer == Answer::AllowedOnce {
             log.record(&Entry { answer: Some(answer), ..self.entry(log, call, Action::Resume) });

@@ -25,7 +25,7 @@ pub use notices::on_prompt;
 use parking_lot::Mutex;
 pub use proposal::{Outcome, Proposal, advice, verdict};
 pub use recorder::Recorder;
-pub use status::{Status, Unprotected};
+pub use status::{Report, Status, Unprotected};
 pub use tool::TOOLS;
 pub use turns::{note_prompt, prompt_of, turn_summary};
 use vault::Vault;

@@ -146,13 +146,16 @@ impl Recorder {
         }
     }
 
-    /// Brings back what vanished during the call, and touches nothing that exists but what was gutted.
-    pub fn give_back(&self, gone: &[PathBuf]) -> Option<Outcome> {
+    /// Brings back what vanished during the call, and touches nothing that exists but what was gutted. With the
+    /// outcome comes how many of `gone` are back.
+    pub fn give_back(&self, gone: &[PathBuf]) -> Option<(Outcome, usize)> {
         let (vault, id, plan) = self.plan_giving_back(gone)?;
         let applied = plan.and_then(|plan| vault.apply(plan, recorded_call(&self.call.caller, BREAKER), SILENT));
         let applied = match applied {
             Ok(applied) => applied,
-            Err(error) => return Some(Outcome::said(text!(undo::give_back_failed, id = id, cause = error.text()))),
+            Err(error) => {
+                return Some((Outcome::said(text!(undo::give_back_failed, id = id, cause = error.text())), 0));
+            }
         };
         let missing = count_missing(gone, applied.done.iter().map(|step| &step.path));
         let opening = if missing == 0 { text!(undo::gave_all) } else { text!(undo::gave_some, missing = missing) };
@@ -164,7 +167,7 @@ impl Recorder {
         let text = paragraph(
             [opening].into_iter().chain(wording::skips(&applied.skipped, &workspace, Surface::Chat)).chain(rest),
         );
-        Some(Outcome { text, ..Outcome::of(&vault, Origin::Undo(id), &workspace, &applied) })
+        Some((Outcome { text, ..Outcome::of(&vault, Origin::Undo(id), &workspace, &applied) }, gone.len() - missing))
     }
 
     /// How the files that the breaker found `gone` can be had back, when nobody has chosen that yet.

@@ -1,5 +1,6 @@
 //! What is unprotected in one project, and the config line that mends it.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,7 +9,7 @@ use base::messages::{Text, bullets, one_line};
 use base::replaceable::{Replaceable, UserDirs};
 use bytesize::ByteSize;
 use serde::Serialize;
-use vault::{Id, Losses, Query, Reason, Usage, shown};
+use vault::{Gap, Id, Losses, Query, Reason, Shortage, Usage, shown};
 
 use super::vault_for;
 use super::wording::{self, Surface};
@@ -50,6 +51,14 @@ pub struct Unprotected {
     pub config: Option<String>,
 }
 
+/// A [`Status`] in words.
+pub struct Report {
+    pub verdict: Text,
+    pub gaps: Vec<Text>,
+    pub losses: Vec<Text>,
+    pub remarks: Vec<Text>,
+}
+
 impl Status {
     /// It reads the folders of the project but no file, and never creates a vault.
     pub fn of(settings: &Arc<Settings>, workspace: &Path) -> Result<Self, Text> {
@@ -70,38 +79,42 @@ impl Status {
             status.is_complete = survey.is_complete;
             survey.gaps.iter().for_each(|(path, reason)| status.add(*reason, Some(path)));
         }
+        let mut free = fs4::available_space(limits.store_dir.as_ref().unwrap_or(&status.workspace)).unwrap_or(u64::MAX);
         if let Some(vault) = vault_for(settings, workspace)? {
             let latest = vault.latest_checkpoint(workspace)?;
             status.checkpoint = latest.as_ref().map(|record| record.id);
-            let usage = vault.usage()?;
             if limits.enabled {
-                let gaps = latest.iter().flat_map(|record| &record.uncovered.gaps);
-                // The survey has gone by the settings of today, which may have mended what the checkpoint met.
-                let is_surveyed = |gap: &vault::Gap| {
-                    matches!(gap.reason, Reason::TooLarge | Reason::Excluded | Reason::Special)
-                        || survey.gaps.iter().any(|(path, _)| *path == gap.path)
-                };
-                for gap in gaps.filter(|gap| !is_surveyed(gap) && gap.path.symlink_metadata().is_ok()) {
-                    status.add(gap.reason, Some(&gap.path));
-                }
-                if usage.bytes >= usage.quota {
-                    status.add(Reason::Quota, None);
-                }
+                let shortages = vault.shortages(Some(workspace))?;
+                free = shortages.first().map_or(free, |shortage| shortage.free);
+                status.add_gaps(&shortages, latest.as_ref().map_or(&[], |record| &record.uncovered.gaps), &survey);
             }
-            status.usage = Some(usage);
+            status.usage = Some(vault.usage()?);
             let lost =
                 Query { workspace: Some(workspace), lost: true, limit: Some(CHECKED_LOSSES), ..Query::default() };
             status.losses = vault.losses(&vault.list(&lost)?)?;
-        }
-        let store = limits.store_dir.as_ref().unwrap_or(&status.workspace);
-        let free = fs4::available_space(store).unwrap_or(u64::MAX);
-        if limits.enabled && free < limits.min_free {
+        } else if limits.enabled && free < limits.min_free {
             status.add(Reason::DiskFull, None);
         }
+        let used = status.usage.as_ref().map_or(0, |usage| usage.bytes);
         for one in &mut status.unprotected {
-            one.config = remedy(one.reason, limits, &survey, free);
+            one.config = remedy(one.reason, limits, &survey, used, free);
         }
         Ok(status)
+    }
+
+    /// `met` are the gaps of the latest checkpoint. The others go by today's settings, which may have mended those.
+    fn add_gaps(&mut self, shortages: &[Shortage], met: &[Gap], survey: &Survey) {
+        let mut named: HashSet<&PathBuf> = survey.gaps.iter().map(|(path, _)| path).collect();
+        for Shortage { reason, files, .. } in shortages {
+            self.add(*reason, None);
+            files.iter().filter(|path| named.insert(path)).for_each(|path| self.add(*reason, Some(path)));
+        }
+        for Gap { path, reason } in met {
+            let is_known = matches!(reason, Reason::TooLarge | Reason::Excluded | Reason::Special | Reason::Quota);
+            if !is_known && !named.contains(path) && path.symlink_metadata().is_ok() {
+                self.add(*reason, Some(path));
+            }
+        }
     }
 
     fn add(&mut self, reason: Reason, path: Option<&Path>) {
@@ -116,27 +129,33 @@ impl Status {
         }
     }
 
-    /// The first line gives the verdict.
-    pub fn lines(&self, surface: Surface) -> Vec<Text> {
+    pub fn report(&self, surface: Surface) -> Report {
         let path = &self.workspace;
-        let mut lines = vec![match self.unprotected.is_empty() {
+        let verdict = match self.unprotected.is_empty() {
             _ if !self.enabled => text!(history::status_off, path = path),
             true if self.is_complete => text!(history::status_whole, path = path),
             true => text!(history::status_unsurveyed, path = path),
             false => text!(history::status_gaps, path = path),
-        }];
-        lines.extend(bullets(self.unprotected.iter().map(Unprotected::describe)));
-        lines.extend(wording::open_losses(&self.losses, path, surface));
-        if self.enabled {
-            lines.extend(self.checkpoint.is_none().then(|| text!(history::status_no_checkpoint)));
-            lines.push(text!(history::status_never));
+        };
+        let remarks = [
+            (self.enabled && self.checkpoint.is_none()).then(|| text!(history::status_no_checkpoint)),
+            self.enabled.then(|| text!(history::status_never)),
+            Some(self.watcher.clone()),
+        ];
+        Report {
+            verdict,
+            gaps: self.unprotected.iter().map(Unprotected::describe).collect(),
+            losses: wording::open_losses(&self.losses, path, surface),
+            remarks: remarks.into_iter().flatten().collect(),
         }
-        lines.push(self.watcher.clone());
-        let usage = self.usage.as_ref();
-        lines.extend(
-            usage.map(|usage| text!(vault::cli_usage, used = ByteSize(usage.bytes), quota = ByteSize(usage.quota))),
-        );
-        lines
+    }
+
+    /// The first line gives the verdict.
+    pub fn lines(&self, surface: Surface) -> Vec<Text> {
+        let Report { verdict, gaps, losses, remarks } = self.report(surface);
+        let usage = (self.usage.as_ref())
+            .map(|usage| text!(vault::cli_usage, used = ByteSize(usage.bytes), quota = ByteSize(usage.quota)));
+        [verdict].into_iter().chain(bullets(gaps)).chain(losses).chain(remarks).chain(usage).collect()
     }
 }
 
@@ -196,11 +215,11 @@ impl Survey {
     }
 }
 
-fn remedy(reason: Reason, limits: &vault::Settings, survey: &Survey, free: u64) -> Option<String> {
+fn remedy(reason: Reason, limits: &vault::Settings, survey: &Survey, used: u64, free: u64) -> Option<String> {
     let roomy = |bytes: u64| bytes.div_ceil(MEGABYTE).next_power_of_two();
     Some(match reason {
         Reason::TooLarge => format!("vaultMaxFileMb: {}", roomy(survey.largest_file)),
-        Reason::Quota => format!("vaultQuotaMb: {}", roomy(limits.quota.max(survey.bytes) * 2)),
+        Reason::Quota => format!("vaultQuotaMb: {}", roomy(limits.quota.max(survey.bytes).max(used) * 2)),
         Reason::OutOfTime => format!("vaultBudgetMs: {}", limits.budget.as_millis() * 4),
         Reason::DiskFull => format!("vaultMinFreeMb: {}", free.min(limits.min_free) / MEGABYTE / 2),
         Reason::Excluded => "vaultExclude: []".to_owned(),

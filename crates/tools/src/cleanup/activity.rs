@@ -37,7 +37,9 @@ pub(super) struct Session {
     pub listed: Listed,
     /// The turn that last pruned, and how many files.
     pub pruned: (u32, usize),
-    /// Whether the ledger is known to hold nothing of this session that awaits its check.
+    /// Whether it has made a call since the last check.
+    pub has_called: bool,
+    /// Whether the ledger is known to hold nothing that awaits a check by this session.
     pub verified: bool,
 }
 
@@ -78,6 +80,7 @@ impl Activity {
         let session = self.session(caller);
         session.disown_changed();
         session.open_calls += 1;
+        session.has_called = true;
         session.turn.began.get_or_insert_with(SystemTime::now);
         named.iter().for_each(|path| self.intend_write(caller, path));
     }

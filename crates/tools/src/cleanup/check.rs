@@ -44,7 +44,7 @@ impl Cleanup {
     pub fn finish_turn(&self, activity: &Mutex<Activity>, settings: &Settings, end: &TurnEnd) -> Option<Notice> {
         let TurnEnd { caller, turn: number, .. } = end;
         // The lock is not held during disk work, for which other sessions' calls would have to wait.
-        let (mut turn, mut listed, pruned, verified) = {
+        let (mut turn, mut listed, pruned, has_called, verified) = {
             let mut activity = activity.lock();
             if end.had_notice {
                 activity.abandon_turn(&self.config, &caller.session);
@@ -55,7 +55,13 @@ impl Cleanup {
                 false => session.take_turn(),
             };
             let pruned = if session.pruned.0 == *number { session.pruned.1 } else { 0 };
-            (turn, std::mem::take(&mut session.listed), pruned, session.verified)
+            (
+                turn,
+                std::mem::take(&mut session.listed),
+                pruned,
+                std::mem::take(&mut session.has_called),
+                session.verified,
+            )
         };
         // Opening a vault would create it.
         if settings.vault.enabled && turn.began.is_some() && settings.vault.vault_dir().exists() {
@@ -77,7 +83,7 @@ impl Cleanup {
             self.log_notice(caller, *number, mode, &temps, &backups);
         }
         let event = self.event(end, mode, &turn, &left.pruning).listing(temps, backups);
-        let verified = self.keep_ledger(end, event, verified);
+        let verified = self.keep_ledger(end, event, has_called, verified);
 
         listed.extend(left.temps.iter().chain(&left.backups).map(|path| (path.clone(), Stamp::of(path))));
         let mut activity = activity.lock();
@@ -149,7 +155,7 @@ impl Cleanup {
     }
 
     /// Checks the response to earlier notices and adds this turn. Returns whether nothing awaits a check now.
-    fn keep_ledger(&self, end: &TurnEnd, event: Event, was_verified: bool) -> bool {
+    fn keep_ledger(&self, end: &TurnEnd, event: Event, has_called: bool, was_verified: bool) -> bool {
         let event = Some(event).filter(|event| !event.is_empty());
         if let Some(event) = event.as_ref().filter(|event| event.kind == Kind::Auto) {
             self.log_auto(&end.caller, event);
@@ -159,7 +165,12 @@ impl Cleanup {
             return true;
         }
         let session = &end.caller.session;
+        let workspace = end.caller.workspace.to_string_lossy();
         let updated = ledger.update(|events| {
+            let has_leftovers = |event: &Event| event.cwd == workspace && event.has_leftovers();
+            if has_called {
+                events.iter_mut().filter(|event| has_leftovers(event)).for_each(Event::check_again);
+            }
             let awaits_check = |event: &Event| event.sid == *session && event.verify.is_none();
             for event in events.iter_mut().filter(|event| awaits_check(event) && event.verify_at_turn <= end.turn) {
                 match end.notice_queued {
@@ -173,7 +184,7 @@ impl Cleanup {
                 }
                 events.push(event);
             }
-            !events.iter().any(awaits_check)
+            !events.iter().any(|event| awaits_check(event) || has_leftovers(event))
         });
         updated.inspect_err(|error| self.log_failure(end, "ledger-failed", error)).unwrap_or(false)
     }

@@ -69,7 +69,6 @@ impl RowConfig for Config {
     const ROW: &'static str = "turn-cleanup";
 
     fn from_fields(fields: &mut Fields) -> Self {
-        let locales = [("auto", None), ("zh", Some(Language::Zh)), ("en", Some(Language::En))];
         let protected = Some(fields.strings("protectedSegments", PROTECTED)).filter(|given| !given.is_empty());
         Self {
             enabled: fields.bool("enabled", true),
@@ -83,7 +82,7 @@ impl RowConfig for Config {
             log_file: fields.string("logFile").map(|file| file.trim().into()),
             stats: fields.bool("stats", true),
             stats_file: fields.string("statsFile").map(|file| file.trim().into()),
-            locale: fields.choice("messageLocale", &locales).or_else(system_language),
+            locale: fields.choice("messageLocale", &Language::CHOICES).or_else(system_language),
             mtime_tolerance: Duration::from_millis(fields.int("mtimeToleranceMs", 2000, 0..=60_000)).max(CLOCK_TICK),
             retention: fields.section("backupRetention", read_retention),
         }

@@ -25,7 +25,7 @@ pub use notice::Notice;
 /// The row as one config sets it up. What sessions did is in [`Activity`], which outlives a change of config.
 pub struct Cleanup {
     pub config: Config,
-    /// `None` when no statistics are kept.
+    /// `None` with `stats: false`. With `enabled: false` it is only read.
     pub ledger: Option<Ledger>,
 }
 
@@ -33,7 +33,7 @@ impl Cleanup {
     pub fn new(config: Config, settings: &Settings, process_dir: &Path) -> Self {
         let named = || Some(config.log_file.as_ref()?.with_file_name(ledger::FILE_NAME));
         let named = config.stats_file.clone().or_else(named).map(|file| process_dir.join(file));
-        let ledger = (config.enabled && config.stats).then(|| Ledger::new(named, &settings.data_dir));
+        let ledger = config.stats.then(|| Ledger::new(named, &settings.data_dir));
         Self { config, ledger }
     }
 }

@@ -46,6 +46,35 @@ fn compliance_is_checked_once_when_the_cleanup_turn_ends() {
 }
 
 #[test]
+fn leftovers_that_the_agent_removes_in_a_later_turn_count_as_cleaned_once() {
+    let project = Project::new(json!({}));
+    project.write(&["tmp-a", "tmp-b"]);
+    project.listed();
+    project.finish_followup();
+    for (name, cleaned) in [("tmp-a", 1), ("tmp-b", 2)] {
+        project.shell(|| project.remove(name));
+        claim(&project, json!({ "path": name, "bytes": 12 }));
+        project.listed();
+        let expected = json!({ "removed": cleaned, "remaining": 2 - cleaned, "freedBytes": 12 * cleaned });
+        assert_fields(&project.summary(), expected);
+    }
+    assert_eq!(project.events()[0].verify.as_ref().unwrap().cleaned_temps, ["tmp-a", "tmp-b"]);
+}
+
+#[test]
+fn pruned_backups_are_cleaned_but_are_no_compliance() {
+    let project = Project::new(json!({ "backupRetention": { "keep": 1, "mode": "prune" } }));
+    project.put_in_order(&["a.bak-1", "a.bak-2", "a.bak-3", "a.bak-4"]);
+    project.write(&["a"]);
+    project.listed();
+    assert_fields(&project.summary(), json!({ "removed": 3, "compliance": null }));
+    project.write(&["tmp-a"]);
+    project.listed();
+    project.finish_followup();
+    assert_fields(&project.summary(), json!({ "removed": 3, "remaining": 1, "compliance": 0.0 }));
+}
+
+#[test]
 fn a_notice_that_waits_behind_the_users_message_is_checked_after_it() {
     let project = Project::new(json!({}));
     project.write(&["tmp-a"]);

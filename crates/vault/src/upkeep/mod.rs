@@ -5,6 +5,7 @@ mod forget;
 mod holders;
 mod repair;
 mod retention;
+mod spending;
 mod stock;
 mod sweep;
 mod verify;
@@ -16,7 +17,9 @@ use base::messages::Text;
 pub use decision::DroppedLoss;
 use decision::Purpose;
 pub use forget::{Forget, Forgotten};
+pub(crate) use holders::visit;
 use serde::Serialize;
+pub use spending::Spending;
 use stock::Stock;
 pub use verify::{Depth, Findings, Health};
 

@@ -17,6 +17,7 @@ mod restore;
 mod retention;
 mod rewind;
 mod rewind_property;
+mod space;
 mod store;
 mod undo;
 mod versions;

@@ -39,6 +39,7 @@ pub fn summary(events: &[Event], session: Option<&str>) -> Value {
         "remainingBytes": sums.checked(|verify| verify.remaining_bytes),
         "preCleaned": sums.all(Event::pre_cleaned_count),
         "preCleanedBytes": sums.all(Event::pre_cleaned_bytes),
+        "removed": sums.removed(),
         "freedBytes": sums.freed_bytes(),
         "sessions": by_session.len(),
         "sessionCount": by_session.len(),
@@ -93,6 +94,7 @@ pub fn by_day(events: &[Event], session: Option<&str>, zone: &TimeZone) -> Value
             "reported": sums.reported(),
             "cleaned": sums.cleaned(),
             "remaining": sums.remaining(),
+            "complied": sums.all(Event::complied_count),
             "compliance": sums.compliance(),
             "freedBytes": sums.freed_bytes(),
         })
@@ -112,6 +114,7 @@ fn by_session(events: &[Event]) -> Vec<Value> {
             "reported": sums.reported(),
             "cleaned": sums.cleaned(),
             "remaining": sums.remaining(),
+            "removed": sums.removed(),
             "reportedBytes": sums.reported_bytes(),
             "cleanedBytes": sums.cleaned_bytes(),
             "preCleanedBytes": sums.all(Event::pre_cleaned_bytes),
@@ -190,6 +193,11 @@ impl<'a> Sums<'a> {
         self.checked(|verify| verify.cleaned)
     }
 
+    /// The files that [`Self::freed_bytes`] is about.
+    fn removed(&self) -> u64 {
+        self.cleaned().saturating_add(self.all(Event::pre_cleaned_count))
+    }
+
     fn remaining(&self) -> u64 {
         self.checked(|verify| verify.remaining)
     }
@@ -203,8 +211,8 @@ impl<'a> Sums<'a> {
     }
 
     fn compliance(&self) -> Option<f64> {
-        let cleaned = self.cleaned() as f64;
+        let complied = self.all(Event::complied_count) as f64;
         let remaining = self.remaining() as f64;
-        (cleaned + remaining > 0.0).then(|| cleaned / (cleaned + remaining))
+        (complied + remaining > 0.0).then(|| complied / (complied + remaining))
     }
 }

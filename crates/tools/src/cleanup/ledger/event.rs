@@ -57,7 +57,7 @@ pub struct Removed {
     pub size: u64,
 }
 
-/// What had become of the listed files when the agent had had its chance.
+/// What has become of the listed files, once the agent has had its chance.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Verify {
@@ -136,6 +136,31 @@ impl Event {
             remaining_backups,
             unknown_backups,
         });
+    }
+
+    pub(in crate::cleanup) fn has_leftovers(&self) -> bool {
+        self.verify.as_ref().is_some_and(|verify| verify.remaining_temps.len() + verify.remaining_backups.len() > 0)
+    }
+
+    /// Counts what was left at the check, and has gone since, as cleaned.
+    pub(in crate::cleanup) fn check_again(&mut self) {
+        let Some(verify) = &mut self.verify else { return };
+        let has_gone = |rel: &mut String| is_gone(&Path::new(&self.cwd).join(rel)) == Some(true);
+        let temps: Vec<String> = verify.remaining_temps.extract_if(.., has_gone).collect();
+        let backups: Vec<String> = verify.remaining_backups.extract_if(.., has_gone).collect();
+        let count = (temps.len() + backups.len()) as u64;
+        let bytes = total(temps.iter().chain(&backups).filter_map(|rel| self.sizes.get(rel).copied()));
+        verify.cleaned = verify.cleaned.saturating_add(count);
+        verify.cleaned_bytes = verify.cleaned_bytes.saturating_add(bytes);
+        verify.remaining = verify.remaining.saturating_sub(count);
+        verify.remaining_bytes = verify.remaining_bytes.saturating_sub(bytes);
+        verify.cleaned_temps.extend(temps);
+        verify.cleaned_backups.extend(backups);
+    }
+
+    /// The listed files that are gone. Pruning is our own doing, and no answer to a notice.
+    pub fn complied_count(&self) -> u64 {
+        self.verify.as_ref().map_or(0, |verify| verify.cleaned.saturating_sub(self.pruned.len() as u64))
     }
 
     pub fn temps_count(&self) -> u64 {
