@@ -142,3 +142,10 @@ export const inOrder = (items, render) => items.map(render)
  * @param {HTMLElement | null} element
  */
 export const reveal = (element) => void element?.scrollIntoView({ block: 'center' })
+
+/**
+ * Selects the open session from DSH's list. Later hosts have no `current`, and mark the one that the main view holds.
+ * @param {{ current?: string, byId?: Record<string, import('../plugins/dsh.d.ts').Dynamic> }} list
+ */
+export const openSession = ({ current, byId = {} }) =>
+  current ?? Object.values(byId).find((session) => session.retainedBy?.mainView > 0)?.id

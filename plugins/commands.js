@@ -9,9 +9,7 @@ import { notify } from './notices.js'
 
 /**
  * The agent sees nothing of what the person does outside the chat, and the stock `edit` tool would refuse the files.
- * @param {Context} ctx
- * @param {Agent} agent
- * @param {CommandReply} reply
+ * @type {(ctx: Context, agent: Agent, reply: CommandReply) => Promise<void>}
  */
 export async function tellAgent(ctx, agent, { toAgent, changed }) {
   if (toAgent) agent.inject(noticeMessage(toAgent))

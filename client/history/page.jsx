@@ -1,27 +1,20 @@
 // A file's history: find a path, then see its versions. It is a page of the settings, and a view of the timeline.
 
 import { useState } from 'react'
+import { SearchBox } from '../controls.jsx'
 import { useLiveAnswer } from '../live.js'
 import { t } from '../locale.js'
-import { Empty, Icon, Loaded, Select, Tag } from '../parts.jsx'
-import { SearchBox } from '../timeline/controls.jsx'
+import { Empty, Icon, Loaded, openSession, Select, Tag } from '../parts.jsx'
 import { Versions } from './versions.jsx'
 
 /** @import { FoundFile } from '../answers.d.ts' */
 /** @import { Dynamic } from '../../plugins/dsh.d.ts' */
 
-/**
- * Later hosts have no `current`, and mark the session that the main view holds.
- * @param {{ current?: string, byId?: Record<string, Dynamic> }} list
- */
-const openSession = ({ current, byId = {} }) =>
-  current ?? Object.values(byId).find((session) => session.retainedBy?.mainView > 0)?.id
-
 /** @param {{ useSessions?: (select: (list: Dynamic) => unknown) => Dynamic }} props */
 export const HistoryPage = ({ useSessions = () => undefined }) => (
-  <section className="sk">
+  <section className="sk sk-page">
     <h2>{t('view.history')}</h2>
-    <p className="sk-hint">{t('history_intro')}</p>
+    <p className="sk-intro">{t('history_intro')}</p>
     <FileHistory session={useSessions(openSession)} />
   </section>
 )
@@ -49,8 +42,8 @@ export function FileHistory({ session }) {
             <>
               <ProjectChoice projects={projects} project={project} onChange={setProject} />
               <SearchBox label={t('history_search')} onSearch={setText} />
-              {files.length > 0 && !text && <h4 className="sk-hint">{t('history_recent')}</h4>}
-              {files.length === 0 && text && <p className="sk-hint">{t('no_match')}</p>}
+              {files.length > 0 && !text && <h4 className="sk-meta">{t('history_recent')}</h4>}
+              {files.length === 0 && text && <p className="sk-meta">{t('no_match')}</p>}
               <ul className="sk-files">
                 {files.map((file) => (
                   <FileRow
@@ -62,7 +55,7 @@ export function FileHistory({ session }) {
                   />
                 ))}
               </ul>
-              {hasMore && <p className="sk-hint">{t('history_more', { count: files.length })}</p>}
+              {hasMore && <p className="sk-meta">{t('history_more', { count: files.length })}</p>}
             </>
           )}
         </>
@@ -73,8 +66,8 @@ export function FileHistory({ session }) {
 
 /** @param {{ projects: string[], project: string, onChange: (project: string) => void }} props */
 const ProjectChoice = ({ projects, project, onChange }) => (
-  <div className="sk-line sk-project">
-    <span className="sk-hint">{t('history_project')}</span>
+  <div className="sk-line sk-project-choice">
+    <span className="sk-meta">{t('history_project')}</span>
     {projects.length > 1 ? (
       <Select
         label={t('history_project')}

@@ -38,7 +38,7 @@ export function Versions({ session, path }) {
                 <VersionRow key={version.id} {...{ path, version, versions }} onRestore={() => setRestoring(version)} />
               ))}
             </ol>
-            {hasMore && <p className="sk-hint">{t('history_older', { count: versions.length })}</p>}
+            {hasMore && <p className="sk-meta">{t('history_older', { count: versions.length })}</p>}
           </>
         )}
       </Loaded>
@@ -64,9 +64,9 @@ function VersionRow({ path, version, versions, onRestore }) {
     <li>
       <div className="sk-entry sk-wrap">
         <div className="sk-name">
-          {label(version)} <span className="sk-hint sk-size">{size(bytes)}</span>
-          {writtenIn && <p className="sk-hint">{t('written_in', describeCall(writtenIn))}</p>}
-          {removedIn && <p className="sk-hint">{t('removed_in', describeCall(removedIn))}</p>}
+          {label(version)} <span className="sk-meta sk-size">{size(bytes)}</span>
+          {writtenIn && <p className="sk-meta">{t('written_in', describeCall(writtenIn))}</p>}
+          {removedIn && <p className="sk-meta">{t('removed_in', describeCall(removedIn))}</p>}
         </div>
         {uncovered ? (
           <Tag tone="warn">{t('not_kept', { reason: uncovered })}</Tag>
@@ -98,7 +98,7 @@ function Comparison({ path, version, versions }) {
   return (
     <div className="sk-compare">
       <div className="sk-wrap">
-        <span className="sk-hint">{t('compare_with')}</span>
+        <span className="sk-meta">{t('compare_with')}</span>
         <Select label={t('compare_with')} value={other?.id ?? NOW} options={options} onChange={setChosen} />
       </div>
       <View

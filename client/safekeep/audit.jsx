@@ -1,34 +1,28 @@
 // The audit log, newest first.
 
-import { Input } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useEffect, useState } from 'react'
+import { useCallback, useState } from 'react'
 import { useAnswer } from '../connection.js'
+import { SearchBox } from '../controls.jsx'
 import { nameOf, t, time } from '../locale.js'
 import { Empty, FOLLOW_MS, inOrder, Loaded, Pager, Select, Tag, VerdictTag } from '../parts.jsx'
 
 /** @import { AuditEntry } from './answers.d.ts' */
 
-const TYPING_MS = 200
 const GROUPS = ['all', 'allowed', 'asked', 'denied', 'breaker', 'failed']
 
 export function AuditLog() {
-  const [typed, setTyped] = useState('')
   const [{ text, group, offset }, setQuery] = useState({ text: '', group: 'all', offset: 0 })
   const answer = useAnswer('audit', { text, group: group === 'all' ? null : group, offset }, FOLLOW_MS)
-  useEffect(() => {
-    const timer = setTimeout(() => setQuery((query) => ({ ...query, text: typed.trim(), offset: 0 })), TYPING_MS)
-    return () => clearTimeout(timer)
-  }, [typed])
+  const search = useCallback(
+    (/** @type {string} */ text) => setQuery((query) => (text === query.text ? query : { ...query, text, offset: 0 })),
+    [],
+  )
   return (
     <>
       <div className="sk-line">
-        <Input
-          className="sk-grow sk-search"
-          aria-label={t('audit_search')}
-          placeholder={t('audit_search')}
-          value={typed}
-          onChange={(event) => setTyped(event.target.value)}
-        />
+        <div className="sk-grow">
+          <SearchBox label={t('audit_search')} onSearch={search} />
+        </div>
         <Select
           label={t('audit_group')}
           value={group}

@@ -4,7 +4,7 @@ import { StateDot } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState } from 'react'
 import { UnprotectedError, useAnswer } from '../connection.js'
 import { nameOf, t } from '../locale.js'
-import { FOLLOW_MS, Loaded } from '../parts.jsx'
+import { FOLLOW_MS, Loaded, openSession } from '../parts.jsx'
 import { AuditLog } from './audit.jsx'
 import { SettingsForm } from './form.jsx'
 import { Overview } from './overview.jsx'
@@ -14,13 +14,6 @@ import { Overview } from './overview.jsx'
 
 const TABS = /** @type {const} */ (['overview', 'audit', 'form'])
 const DOTS = /** @type {const} */ ({ on: 'done', partial: 'warning', off: 'error' })
-
-/**
- * Later hosts have no `current`, and mark the session that the main view holds.
- * @param {{ current?: string, byId?: Record<string, Dynamic> }} list
- */
-const openSession = ({ current, byId = {} }) =>
-  current ?? Object.values(byId).find((session) => session.retainedBy?.mainView > 0)?.id
 
 /** @param {{ useSessions?: (select: (list: Dynamic) => unknown) => Dynamic }} props */
 export function SafekeepPage({ useSessions = () => undefined }) {

@@ -6,7 +6,7 @@ import { useAnswer } from '../connection.js'
 import { useLiveAnswer } from '../live.js'
 import { size, t } from '../locale.js'
 import { inOrder, Loaded } from '../parts.jsx'
-import { Scroller } from './controls.jsx'
+import { Scroller } from '../controls.jsx'
 
 /** @import { Diff, Picture } from '../answers.d.ts' */
 /** @typedef {{ method: 'diff' | 'compare-versions', params: object, labels: [string, string] }} Comparison */

@@ -133,7 +133,7 @@ function Turn({ session, useChat, around, turn, receipts }) {
     <>
       <header className="sk-wrap">
         <h3 className="sk-name">
-          <span className="sk-hint">{t('turn', { turn })}</span> {receipts.find(({ prompt }) => prompt)?.prompt}
+          <span className="sk-meta">{t('turn', { turn })}</span> {receipts.find(({ prompt }) => prompt)?.prompt}
         </h3>
         {button}
       </header>

@@ -5,7 +5,7 @@ import { useCallback, useState } from 'react'
 import { useLiveAnswer } from '../live.js'
 import { nameOf, size, t, time } from '../locale.js'
 import { Icon, Loaded, Pager, reveal, Tag, VerdictTag } from '../parts.jsx'
-import { SearchBox } from './controls.jsx'
+import { SearchBox } from '../controls.jsx'
 import { EntryDiff } from './diff.jsx'
 import { ChangeCounts, changesIn, describeLoss, LossLines } from './standing.jsx'
 import { Undo } from './undo.jsx'
@@ -49,7 +49,7 @@ export function ReceiptCard({ session, receipt, wanted, isRewound }) {
           </span>
           <Icon name="chevron" />
         </span>
-        <span className="sk-wrap sk-hint">
+        <span className="sk-wrap sk-meta">
           {loss && <Tag tone={lossTone}>{lossLabel}</Tag>}
           {!loss && changesIn(counts).length === 0 && <span className="sk-change">{t('no_files')}</span>}
           <ChangeCounts counts={counts} loss={loss} />
@@ -94,7 +94,7 @@ function Details({ session, receipt: { id, uncovered, overlapped } }) {
       <Loaded answer={answer}>
         {(page) => (
           <>
-            {page.total === 0 && <p className="sk-hint">{t(isLong ? 'no_match' : 'only_git')}</p>}
+            {page.total === 0 && <p className="sk-meta">{t(isLong ? 'no_match' : 'only_git')}</p>}
             <ul className="sk-entries" key={page.offset}>
               {page.items.map((entry) => (
                 <EntryRow
@@ -151,7 +151,7 @@ function EntryRow({ receipt, entry, chosen, onToggle }) {
         </label>
         {uncovered && !back && <Tag tone="warn">{t('not_kept', { reason: uncovered })}</Tag>}
         {entry.lost && !back && <Tag tone="bad">{t('irreplaceable')}</Tag>}
-        <span className="sk-hint sk-size">{folder ? t('folder') : size(entry.bytes)}</span>
+        <span className="sk-meta sk-size">{folder ? t('folder') : size(entry.bytes)}</span>
         <Button size="sm" disabled={folder || Boolean(uncovered)} aria-expanded={open} onClick={() => setOpen(!open)}>
           {t(open ? 'diff_hide' : 'diff_show')}
         </Button>

@@ -6,7 +6,7 @@ import { useAction, useAnswer } from '../connection.js'
 import { refresh } from '../live.js'
 import { nameOf, t } from '../locale.js'
 import { inOrder, Loaded, reveal } from '../parts.jsx'
-import { Scroller } from './controls.jsx'
+import { Scroller } from '../controls.jsx'
 
 /** @import { ReactNode } from 'react' */
 /** @import { Excerpt, Plan, Work } from '../answers.d.ts' */
@@ -85,7 +85,7 @@ function Attempt({ kind, detail, subject, session, onDone, onClose, children, fo
   return (
     <>
       <h3>
-        {nameOf('plan', kind)} <span className="sk-hint">{detail}</span>
+        {nameOf('plan', kind)} <span className="sk-meta">{detail}</span>
       </h3>
       <Loaded answer={planned}>{(plan) => <PlanLists plan={plan} />}</Loaded>
       {work.error && (
@@ -128,7 +128,7 @@ function PlanLists({ plan }) {
   const rest = t(losses.total > 0 ? 'undo_other_steps' : 'undo_steps', { count: steps.total })
   return (
     <>
-      <p className="sk-hint">{t(changesIn(plan) > 0 ? 'undo_promise' : isBlocked ? 'undo_blocked' : 'undo_nothing')}</p>
+      <p className="sk-meta">{t(changesIn(plan) > 0 ? 'undo_promise' : isBlocked ? 'undo_blocked' : 'undo_nothing')}</p>
       {turns.length > 1 && (
         <Paths
           title={t('undo_turns', { count: turns.length })}
@@ -193,10 +193,10 @@ const Paths = ({ title, tone, excerpt: { lines, total } }) =>
           {inOrder(lines, ({ path, note }, key) => (
             <li key={key} className="sk-wrap">
               <code className="sk-name">{path}</code>
-              <span className="sk-hint">{note}</span>
+              <span className="sk-meta">{note}</span>
             </li>
           ))}
-          {total > lines.length && <li className="sk-hint">{t('more', { count: total - lines.length })}</li>}
+          {total > lines.length && <li className="sk-meta">{t('more', { count: total - lines.length })}</li>}
         </ul>
       </Scroller>
     </div>

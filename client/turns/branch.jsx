@@ -39,7 +39,7 @@ export function BranchOffer({ session, turn, useChat = () => undefined }) {
   }
   return (
     <>
-      <span className="sk-hint">{t('branch_hint')}</span>
+      <span className="sk-meta">{t('branch_hint')}</span>
       {state.cause && (
         <p className="sk-note" data-tone="bad" role="alert">
           {t('branch_failed', { cause: state.cause })}

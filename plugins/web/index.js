@@ -12,17 +12,15 @@ import { mount } from './transport.js'
 /** @import { Agent, Context, Dynamic } from '../dsh.d.ts' */
 /** @import { CommandReply, WebHost } from '../../native/index.d.ts' */
 
-/**
- * Undos in sessions whose agent was not in memory, for it to hear when it is.
- * @type {Map<string, CommandReply[]>}
- */
+/** @type {Map<string, CommandReply[]>} The undos that each session's agent has yet to hear of. */
 const untold = new Map()
 
-/**
- * An agent that is being disposed takes no message, but the undo stands.
- * @type {typeof tellAgent}
- */
-const tell = (ctx, agent, undone) => tellAgent(ctx, agent, undone).catch(() => {})
+/** @type {(ctx: Context, agent: Agent) => Promise<unknown>} */
+function tell(ctx, agent) {
+  const undos = untold.get(agent.session.id)?.splice(0) ?? []
+  // An agent that is being disposed takes no message, but the undo stands.
+  return Promise.allSettled(undos.map((undone) => tellAgent(ctx, agent, undone)))
+}
 
 /** @param {Context} ctx */
 export function serveWeb(ctx) {
@@ -32,17 +30,11 @@ export function serveWeb(ctx) {
     } catch (error) {
       notify(scope, message('row_failed', { row: 'safekeep (web)', cause: describeFailure(error) }))
     }
-    scope.on('agent/created', (/** @type {{ agent: Agent }} */ { agent }) => {
-      for (const undone of untold.get(agent.session.id) ?? []) tell(scope, agent, undone)
-      untold.delete(agent.session.id)
-    })
+    scope.on('agent/created', (/** @type {{ agent: Agent }} */ { agent }) => void tell(scope, agent))
   })
 }
 
-/**
- * @param {Context} ctx
- * @param {Dynamic} request
- */
+/** @type {(ctx: Context, request: Dynamic) => Promise<object>} */
 async function answer(ctx, request) {
   const native = loadNative()
   const { method, session } = request
@@ -58,17 +50,14 @@ async function answer(ctx, request) {
     const reply = await native.answerWeb(request, host)
     if (method === 'app-language') setLanguage(ctx, native.currentLanguage())
     if (reply.refreshRows) await refreshRows()
-    if (reply.undone && agent) await tell(ctx, agent, reply.undone)
-    else if (reply.undone) untold.set(session, [...(untold.get(session) ?? []), reply.undone])
+    if (reply.undone) untold.set(session, [...(untold.get(session) ?? []), reply.undone])
+    if (agent) await tell(ctx, agent)
     return reply.body
   }
   return agent ? holdingTurns(ctx, native, agent, dispatch) : dispatch(true)
 }
 
-/**
- * @param {unknown} error
- * @param {Dynamic} request
- */
+/** @type {(error: unknown, request: Dynamic) => object} */
 const failure = (error, request) => ({
   error: describeFailure(error)[request?.language === 'en' ? 'en' : 'zh'],
   unprotected: error instanceof AddonError,
@@ -79,12 +68,14 @@ const failure = (error, request) => ({
  * @type {(ctx: Context, id: string) => Promise<Pick<WebHost, 'workspace' | 'inherited'>>}
  */
 async function describeSession(ctx, id) {
+  const live = ctx.get('sessions')?.get(id)
+  // Open pages ask every few seconds, and a long log is slow to read.
+  if (live && !live.header.parentSession) return { workspace: callerOf(ctx, live).cwd }
   const query = ctx.get('sessionQuery')
   const log = await (query?.observeSession ?? query?.readSession)?.call(query, id).catch(() => undefined)
   const { cwd, parentSession: session, seedLength = log?.inheritedEventCount } = log?.header ?? log?.session ?? {}
   const seed = seedLength ? log.events.slice(0, seedLength) : []
   log?.[Symbol.dispose]?.()
-  const live = ctx.get('sessions')?.get(id)
   const workspace = live ? callerOf(ctx, live).cwd : cwd
   const through = seed.findLast((/** @type {Dynamic} */ { type }) => type === 'turn/start')?.data.turn
   if (!through || !session) return { workspace }

@@ -15,10 +15,8 @@ export function mount(ctx, answer) {
   const handle = async (/** @type {unknown} */ payload) => ({ ok: true, value: await answer(payload) })
   // Hosts that have fetch routes throw on `rpc.handle`.
   if (!connection.fetch) {
-    connection.rpc.handle(CHANNEL, (/** @type {string} */ _, /** @type {unknown} */ payload) => handle(payload), {
-      authority: 'loopback',
-    })
-    return
+    const onCall = (/** @type {string} */ _, /** @type {unknown} */ payload) => handle(payload)
+    return void connection.rpc.handle(CHANNEL, onCall, { authority: 'loopback' })
   }
 
   /** @param {Request} request */

@@ -48,10 +48,6 @@ export async function illegible(locator) {
       colorScheme === 'dark',
     )
     await locator.evaluate((root) => root.getAnimations({ subtree: true }).map((animation) => animation.cancel()))
-    if (process.env.SHOTS)
-      await page.screenshot({
-        path: `${process.env.SHOTS}/${String((globalThis.shot = (globalThis.shot ?? 0) + 1)).padStart(2, '0')}-${colorScheme}.png`,
-      }) // TEMP
     faults.push(...(await locator.evaluate(findFaults)).map((fault) => `${colorScheme}: ${fault}`))
   }
   return faults

@@ -38,11 +38,10 @@ const steps = [
   'Tidied.',
 ]
 
-// Starting DSH and Chromium is most of the cost, so these are the steps of one visit, in order.
 test('the settings pages', { timeout: 300_000 }, async (t) => {
   const prepare = ({ env }) => copyFileSync('/bin/bash', join(env.HOME, 'janitor'))
   const app = await openApp(t, { files, steps, patch: rows, reviewer: [severe], prepare })
-  const { page, button } = app
+  const { page, button, step } = app
   const dialog = page.getByRole('dialog')
   const banner = dialog.locator('.sk-protection')
   const shows = (text, within = dialog) => within.getByText(text).first().waitFor()
@@ -57,13 +56,6 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
     await tab.locator('[data-composer-input]').press('Enter')
   }
   const inSafekeep = (tab, visit) => app.inSettings('Safekeep', () => openTab(tab).then(visit))
-  const step = async (title, run) => {
-    let passed = false
-    await t.test(title, () => run().then(() => (passed = true)))
-    if (!passed && process.env.SHOTS) await page.screenshot({ path: `${process.env.SHOTS}/failed.png` }) // TEMP
-    assert.ok(passed, 'the later steps build on this one')
-  }
-  if (process.env.SHOTS) page.context().setDefaultTimeout(15000) // TEMP
 
   await step('with no language set, an English app gets English commands and approvals', async () => {
     await app.openWorkspace()

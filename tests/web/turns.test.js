@@ -5,6 +5,7 @@ import { join } from 'node:path'
 import { test } from 'node:test'
 import { bash } from '../driver/run-host.js'
 import { openApp } from './app.js'
+import { illegible } from './legible.js'
 
 const REVIEW = 'destructive-command-review'
 const LONG_NAME = 'notes/deep/第三章 方法与实验 (修订稿) final.md'
@@ -59,29 +60,6 @@ async function prepare(place) {
   git(place, 'add', '.')
 }
 
-/** The texts within `root` whose contrast with what lies behind them is below 4.5:1. It runs in the page. */
-function faintTexts(root) {
-  const canvas = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })
-  function luminance(colours) {
-    for (const colour of ['white', ...colours]) {
-      canvas.fillStyle = colour
-      canvas.fillRect(0, 0, 1, 1)
-    }
-    const linear = (byte) => (byte <= 10 ? byte / 3294.6 : ((byte / 255 + 0.055) / 1.055) ** 2.4)
-    const [red, green, blue] = [...canvas.getImageData(0, 0, 1, 1).data].map(linear)
-    return 0.2126 * red + 0.7152 * green + 0.0722 * blue + 0.05
-  }
-  const layers = (element) =>
-    element ? [...layers(element.parentElement), getComputedStyle(element).backgroundColor] : []
-  function isFaint(element) {
-    const ratio = luminance(layers(element)) / luminance([...layers(element), getComputedStyle(element).color])
-    return Math.max(ratio, 1 / ratio) < 4.5
-  }
-  const hasText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim())
-  const shown = [...root.querySelectorAll('*')].filter((element) => hasText(element) && !element.closest(':disabled'))
-  return shown.filter(isFaint).map(({ textContent }) => textContent)
-}
-
 test('turns, the timeline and the history of a file', {
   timeout: 300_000,
   skip: process.platform === 'win32',
@@ -121,18 +99,7 @@ test('turns, the timeline and the history of a file', {
     await button('Confirm undo', within).click()
     await button('Close', within).click()
   }
-  async function isReadable(within) {
-    for (const colorScheme of ['dark', 'light']) {
-      await page.emulateMedia({ colorScheme })
-      await page
-        .locator('body[data-ds-dark-theme]')
-        .waitFor({ state: colorScheme === 'dark' ? 'attached' : 'detached' })
-      await within.evaluate((root) =>
-        Promise.allSettled(root.getAnimations({ subtree: true }).map((one) => one.finished)),
-      )
-      assert.deepEqual(await within.evaluate(faintTexts), [], colorScheme)
-    }
-  }
+  const isReadable = async (within) => assert.deepEqual(await illegible(within), [])
 
   await step('the approval, the summary, the plan and the card give one count', async () => {
     await app.openWorkspace()

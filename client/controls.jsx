@@ -1,4 +1,4 @@
-// Small controls of the timeline and of a file's history.
+// A search box, and a list that scrolls.
 
 import { Input } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useEffect, useState } from 'react'
