@@ -29,9 +29,10 @@ export const apply = defineRow(name, async (ctx, native, config) => {
   registerTool(ctx, native, { offer: native.brainTool, run, render: native.renderBrainResult })
 
   ctx.on('agent/pre-step', async ({ agent }, next) => {
-    const sandbox = sandboxOf(ctx, agent.session)
-    if (brain.isNewPlace(sandbox)) tell(await brain.enter(sandbox))
-    return next()
+    const decision = await next()
+    const sandbox = decision.messages?.length > 0 && sandboxOf(ctx, agent.session)
+    if (sandbox && brain.isNewPlace(sandbox)) tell(await brain.enter(sandbox))
+    return decision
   })
   tell(await brain.load(process.cwd()))
 })

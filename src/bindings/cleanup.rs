@@ -1,6 +1,5 @@
 //! The row `turn-cleanup`.
 
-use std::convert::Infallible;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,7 +12,7 @@ use tools::cleanup::live::{self, ACTIVITY, TurnClock};
 use tools::cleanup::{Claim, Cleanup, Config, Owner, SteerMode, TurnEnd};
 
 use super::files::SessionSandbox;
-use super::{Message, ToolOffer, blocking, js_error, messages};
+use super::{Message, ToolOffer, js_error, messages, off_thread};
 
 /// A person's session; for a subagent, the one that started it.
 #[napi(object)]
@@ -215,7 +214,7 @@ impl TurnCleanup {
 impl TurnCleanup {
     async fn run<T: Send + 'static>(&self, work: impl FnOnce(&Cleanup) -> T + Send + 'static) -> napi::Result<T> {
         let cleanup = self.cleanup.clone();
-        blocking(move || Ok::<_, Infallible>(work(&cleanup))).await
+        off_thread(move || work(&cleanup)).await
     }
 }
 

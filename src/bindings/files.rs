@@ -1,6 +1,5 @@
 //! The file tools, and the session's sandbox as the shim reports it.
 
-use std::convert::Infallible;
 use std::env;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -16,7 +15,7 @@ use tools::files::fsx::{Question, Reply, Token, Unanswered};
 use tools::files::{Tool, ToolContext, brain, fsx};
 use vault::Call;
 
-use super::{Message, ToolOffer, blocking, js_error, messages};
+use super::{Message, ToolOffer, js_error, messages, off_thread};
 
 /// Read anew for every call.
 #[napi(object)]
@@ -115,7 +114,7 @@ pub fn fsx_notices(config: Value) -> Vec<Message> {
 pub async fn run_fsx(call: FileToolCall, given: Option<FsxConsent>) -> napi::Result<FsxReply> {
     let (tool, arguments, caller) = call.into_parts();
     let approved = given.as_ref().map(FsxConsent::token).transpose()?;
-    Ok(match infallibly(move || fsx::run(&tool, &arguments, &caller, approved)).await? {
+    Ok(match off_thread(move || fsx::run(&tool, &arguments, &caller, approved)).await? {
         Reply::Done { text, failed, changed } => {
             let changed = changed.iter().map(|path| path.to_string_lossy().into_owned()).collect();
             FsxReply { text: text.into(), failed, changed, consent: None }
@@ -179,7 +178,7 @@ impl BrainKit {
         messages(self.notices.clone())
     }
 
-    /// Whether `enter` is due. Most steps find the session as the last one did, and need no trip to another thread.
+    /// Whether `enter` is due. Most prompts find the session as the last one did, and need no trip to another thread.
     #[napi(catch_unwind)]
     pub fn is_new_place(&self, sandbox: SessionSandbox) -> bool {
         self.brain.is_new_place(&sandbox.into())
@@ -188,19 +187,19 @@ impl BrainKit {
     #[napi]
     pub async fn load(&self, started_in: String) -> napi::Result<Option<BrainReport>> {
         let brain = self.brain.clone();
-        infallibly(move || brain.load(started_in.as_ref()).map(BrainReport::from)).await
+        off_thread(move || brain.load(started_in.as_ref()).map(BrainReport::from)).await
     }
 
     #[napi]
     pub async fn enter(&self, sandbox: SessionSandbox) -> napi::Result<Option<BrainReport>> {
         let brain = self.brain.clone();
-        infallibly(move || brain.enter(&sandbox.into()).map(BrainReport::from)).await
+        off_thread(move || brain.enter(&sandbox.into()).map(BrainReport::from)).await
     }
 
     #[napi]
     pub async fn write(&self, call: FileToolCall) -> BrainReply {
         let (brain, (_, arguments, caller)) = (self.brain.clone(), call.into_parts());
-        let (outcome, report) = infallibly(move || brain.write(&arguments, &caller)).await.unwrap_or_else(|panic| {
+        let (outcome, report) = off_thread(move || brain.write(&arguments, &caller)).await.unwrap_or_else(|panic| {
             (Outcome::Error(Failure::new(Code::Unknown, text!(brain::crashed, cause = panic.to_string()))), None)
         });
         BrainReply { result: json!(outcome), report: report.map(BrainReport::from) }
@@ -224,9 +223,4 @@ pub fn brain_schema() -> Value {
 #[napi(catch_unwind)]
 pub fn render_brain_result(result: Value) -> napi::Result<String> {
     Ok(serde_json::from_value::<Outcome>(result).map_err(js_error)?.render())
-}
-
-/// Only a panic rejects.
-async fn infallibly<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> napi::Result<T> {
-    blocking(|| Ok::<T, Infallible>(work())).await
 }

@@ -3,7 +3,6 @@
 pub mod breaker;
 pub mod call;
 
-use std::convert::Infallible;
 use std::sync::Arc;
 
 use base::config::RowConfig;
@@ -17,12 +16,7 @@ use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::call::{CallInput, ShellState, ToolCall};
-use super::{Message, SlashCommand, blocking, messages};
-
-/// Runs work that touches the disk and has no error of its own.
-pub(super) async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> napi::Result<T> {
-    blocking(|| Ok::<T, Infallible>(work())).await
-}
+use super::{Message, SlashCommand, blocking, messages, off_thread};
 
 /// DSH's word for how a question ended. One that we do not know is no answer.
 fn read_answer(outcome: String) -> Answer {

@@ -1,14 +1,12 @@
 //! The settings that all rows share.
 
-use std::convert::Infallible;
-
 use base::config::{FormValues, RowConfig};
 use base::messages::Language;
 use guard::Settings;
 use napi_derive::napi;
 use serde_json::Value;
 
-use super::{Message, blocking, messages};
+use super::{Message, blocking, messages, off_thread};
 
 #[napi(object)]
 pub struct ConfigInForce {
@@ -26,11 +24,9 @@ pub fn use_data_dir(data_dir: String) {
 /// Lays the values of the web form over what a row's YAML says.
 #[napi]
 pub async fn config_in_force(row: String, written: Value) -> napi::Result<ConfigInForce> {
-    blocking(move || {
-        Ok::<_, Infallible>(match FormValues::load(&Settings::current().data_dir) {
-            Ok(values) => ConfigInForce { config: values.over(&row, written), notice: None },
-            Err(problem) => ConfigInForce { config: written, notice: Some(problem.into()) },
-        })
+    off_thread(move || match FormValues::load(&Settings::current().data_dir) {
+        Ok(values) => ConfigInForce { config: values.over(&row, written), notice: None },
+        Err(problem) => ConfigInForce { config: written, notice: Some(problem.into()) },
     })
     .await
 }
@@ -54,7 +50,7 @@ pub fn current_language() -> String {
 /// What is wrong with the user's rule packs.
 #[napi]
 pub async fn rule_pack_problems() -> napi::Result<Vec<Message>> {
-    blocking(|| Ok::<_, Infallible>(messages(analysis::rule_problems(&Settings::current().analysis)))).await
+    off_thread(|| messages(analysis::rule_problems(&Settings::current().analysis))).await
 }
 
 /// Keeps the YAML config for the command line.

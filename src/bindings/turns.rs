@@ -5,7 +5,7 @@ use std::path::Path;
 use base::paths;
 use napi_derive::napi;
 
-use super::review::off_thread;
+use super::off_thread;
 
 /// Has the workspace walked in full, while the model is thinking. `session` is a person's, not a subagent's.
 #[napi]

@@ -12,9 +12,9 @@ use serde_json::{Value, json};
 use vault::Vault;
 
 use super::files::FileToolCall;
+use super::review::CommandReply;
 use super::review::call::{CallInput, CallerInput, ShellState, ToolCall};
-use super::review::{CommandReply, off_thread};
-use super::{Message, SlashCommand, ToolOffer, blocking, messages};
+use super::{Message, SlashCommand, ToolOffer, blocking, messages, off_thread};
 
 /// The vault under the settings in force. It does disk work.
 pub fn current_vault() -> vault::Result<Arc<Vault>> {

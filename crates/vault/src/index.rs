@@ -20,6 +20,7 @@ use super::{Error, Id, Result, codec, locks, sys};
 pub const INDEX_FILE: &str = "index.sqlite";
 /// In the index's unit of time.
 pub const HOUR: i64 = 60 * 60 * 1000;
+const COMPILED_STATEMENTS: usize = 64;
 const OPEN_PACKS: NonZeroUsize = NonZeroUsize::new(16).expect("it is not zero");
 
 /// Marks the packs that hold what one call has borrowed from outside its roots.
@@ -31,7 +32,7 @@ pub struct Index(Arc<Handles>);
 
 struct Handles {
     dir: PathBuf,
-    connection: Mutex<Connection>,
+    connection: Arc<Mutex<Connection>>,
     packs: Mutex<LruCache<pack::Name, OpenPack>>,
 }
 
@@ -83,8 +84,19 @@ impl Index {
             "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL; PRAGMA fullfsync = ON;
             PRAGMA wal_autocheckpoint = 100; PRAGMA journal_size_limit = 524288;",
         )?;
+        connection.set_prepared_statement_cache_capacity(COMPILED_STATEMENTS);
+        Ok(Self::over(dir, Arc::new(Mutex::new(connection))))
+    }
+
+    /// The same connection, without the open packs, unless an operation still has it.
+    pub fn share_if_unused(&self) -> Option<Self> {
+        let connection = &self.0.connection;
+        (Arc::strong_count(connection) == 1).then(|| Self::over(self.dir(), connection.clone()))
+    }
+
+    fn over(dir: &Path, connection: Arc<Mutex<Connection>>) -> Self {
         let packs = Mutex::new(LruCache::new(OPEN_PACKS));
-        Ok(Self(Arc::new(Handles { dir: dir.to_owned(), connection: Mutex::new(connection), packs })))
+        Self(Arc::new(Handles { dir: dir.to_owned(), connection, packs }))
     }
 
     /// The vault's folder, which is also the default store.

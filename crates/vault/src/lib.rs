@@ -65,6 +65,7 @@ mod shortage;
 mod sight;
 mod snapshot;
 mod space;
+mod standby;
 mod store;
 mod tables;
 mod take_back;
@@ -117,8 +118,7 @@ pub struct Vault {
     retained: AtomicU64,
     /// Random.
     opening: u64,
-    /// SQLite folds its log into the database whenever the last connection closes, so one stays open.
-    _idle: index::Index,
+    standby: standby::Standby,
     backlog: Arc<backlog::Backlog>,
     /// For the background to hold on to, in a process that lives on between calls.
     this: Option<Weak<Self>>,
@@ -133,6 +133,8 @@ impl Vault {
         }
         let index = setup::open(&dir)?;
         match upkeep::tidy_at_start(&index) {
+        let standby = standby::Standby::default();
+        match upkeep::tidy_at_start(&standby.index(&dir)?) {
             // Repairing a vault takes opening it.
             Ok(()) | Err(Error::DamagedIndex) => {}
             Err(error) => return Err(error),
@@ -142,14 +144,14 @@ impl Vault {
             dir,
             retained: 0.into(),
             opening: fastrand::u64(..),
-            _idle: index,
+            standby,
             backlog: Arc::default(),
             this: None,
         })
     }
 
     fn index(&self) -> Result<index::Index> {
-        setup::open(&self.dir)
+        self.standby.index(&self.dir)
     }
 
     fn use_content(&self) -> Result<File> {

@@ -67,6 +67,11 @@ pub fn open(dir: &Path) -> Result<Index> {
     Ok(index)
 }
 
+/// False once another process has emptied the index, or has moved the vault to a later format.
+pub fn is_current(index: &Index) -> bool {
+    matches!((read_format(index.dir()), version_of(index)), (Ok(Some(FORMAT)), Ok(FORMAT)))
+}
+
 pub fn is_lost(dir: &Path) -> bool {
     fs::exists(dir.join(LOST_FILE)).unwrap_or(true)
 }
