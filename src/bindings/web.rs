@@ -1,6 +1,5 @@
 //! The web pages' one entry point.
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 
 use base::messages::Text;
@@ -9,7 +8,7 @@ use napi_derive::napi;
 use serde_json::{Map, Value};
 
 use super::review::CommandReply;
-use super::{Message, blocking};
+use super::{Message, off_thread};
 use crate::web;
 use crate::web::Host;
 
@@ -57,9 +56,9 @@ pub async fn answer_web(request: Value, host: WebHost) -> napi::Result<WebReply>
         agent_is_busy: host.agent_is_busy,
         busy_in: host.busy_in.into_iter().flatten().map(PathBuf::from).collect(),
     };
-    blocking(move || {
+    off_thread(move || {
         let web::Reply { body, refresh_rows, undone } = web::answer(request, &host);
-        Ok::<_, Infallible>(WebReply { body, refresh_rows, undone: undone.map(CommandReply::from) })
+        WebReply { body, refresh_rows, undone: undone.map(CommandReply::from) }
     })
     .await
 }

@@ -131,8 +131,6 @@ impl Vault {
         if !settings.enabled && !dir.exists() {
             return Err(Error::Disabled);
         }
-        let index = setup::open(&dir)?;
-        match upkeep::tidy_at_start(&index) {
         let standby = standby::Standby::default();
         match upkeep::tidy_at_start(&standby.index(&dir)?) {
             // Repairing a vault takes opening it.
