@@ -3,7 +3,7 @@
 export declare class BrainKit {
   constructor(config: any)
   notices(): Array<Message>
-  /** Whether `enter` is due. Most steps find the session as the last one did, and need no trip to another thread. */
+  /** Whether `enter` is due. Most prompts find the session as the last one did, and need no trip to another thread. */
   isNewPlace(sandbox: SessionSandbox): boolean
   load(startedIn: string): Promise<BrainReport | null>
   enter(sandbox: SessionSandbox): Promise<BrainReport | null>
@@ -268,6 +268,12 @@ export declare function fsxSchema(): any
 
 export declare function fsxTools(): Array<ToolOffer>
 
+/** The turns that a branched conversation took over from another session. */
+export interface InheritedTurns {
+  session: string
+  through: number
+}
+
 /** A message in both languages. */
 export interface Message {
   zh: string
@@ -328,6 +334,9 @@ export interface SessionSandbox {
   workspaceRoot?: string
   additionalWritableRoots: Array<string>
 }
+
+/** Has hints start the command line with these words. */
+export declare function setCli(words: string): void
 
 export declare function settingsSchema(): any
 
@@ -392,8 +401,10 @@ export interface WebHost {
   notices: Array<Message>
   /** The folder of the session that the request names. */
   workspace?: string
-  inherited?: Array<{ session: string, through: number }>
+  inherited?: Array<InheritedTurns>
   agentIsBusy: boolean
+  /** The projects in which any agent is at work. */
+  busyIn?: Array<string>
 }
 
 export interface WebReply {
