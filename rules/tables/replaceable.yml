@@ -19,6 +19,10 @@ treesByManifest:
 # A folder of any name is such a tree if it holds one of these.
 markersInside: [CACHEDIR.TAG, pyvenv.cfg]
 
+# All that a virtual environment may hold. With anything else in it, only its `site-packages` is such a tree.
+environmentNames:
+  [pyvenv.cfg, cachedir.tag, .gitignore, .lock, .ds_store, bin, scripts, lib, lib64, include, share, etc, man]
+
 # Package managers' caches, from the home folder.
 homeCaches:
   [.cache, Library/Caches, .npm, .pnpm-store, .local/share/pnpm/store, .yarn/cache, .gradle/caches, .nuget/packages,
@@ -52,6 +56,8 @@ examples:
   - { file: node_modules/left-pad/index.js, replaceable: true }
   - { file: docs/node_modules/notes.txt, replaceable: false }
   - { file: env/lib/site.py, with: env/pyvenv.cfg, replaceable: true }
+  - { file: app/main.py, with: app/pyvenv.cfg, replaceable: false }
+  - { file: lib/python3.12/site-packages/six.py, with: pyvenv.cfg, replaceable: true }
   - { file: ../.npm/_cacache/index, replaceable: true }
   - { file: dist/app.js, ignored: dist, replaceable: true }
   - { file: dist/app.js, replaceable: false }

@@ -20,6 +20,7 @@ use crate::paths;
 struct Table {
     trees_by_manifest: HashMap<String, Vec<String>>,
     markers_inside: HashSet<String>,
+    environment_names: HashSet<String>,
     home_caches: HashSet<String>,
     output_folders: HashSet<String>,
     ambiguous_folders: HashSet<String>,
@@ -33,6 +34,8 @@ static TABLE: LazyLock<Table> = LazyLock::new(|| {
     serde_saphyr::from_str(include_str!("../../../rules/tables/replaceable.yml")).expect("a test reads this table")
 });
 
+/// Marks a virtual environment of Python.
+const ENVIRONMENT: &str = "pyvenv.cfg";
 /// How many entries of a `node_modules` are looked at for a package.
 const PACKAGES_SAMPLED: usize = 20;
 /// How far above a package of a monorepo its manifest may be.
@@ -157,7 +160,9 @@ impl<'a> Replaceable<'a> {
         let has_marker = || {
             manifests.iter().any(|manifest| dir.with_file_name(manifest).exists())
                 || (name == "node_modules" && holds_packages(dir))
-                || (TABLE.markers_inside.iter().any(|marker| dir.join(marker).exists()) && !dir.join(".git").exists())
+                || (name == "site-packages"
+                    && dir.ancestors().skip(2).take(2).any(|dir| dir.join(ENVIRONMENT).exists()))
+                || has_marker_inside(dir)
         };
         self.scratch.iter().any(|scratch| scratch == dir)
             || dir.strip_prefix(&self.home).is_ok_and(|below| TABLE.home_caches.iter().any(|cache| below == Path::new(cache)))
@@ -205,6 +210,15 @@ impl<'a> Replaceable<'a> {
 
 fn lower_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().to_lowercase()
+}
+
+/// People make a virtual environment in their project's own folder, so one counts only while it holds nothing else.
+fn has_marker_inside(dir: &Path) -> bool {
+    if !TABLE.markers_inside.iter().any(|marker| dir.join(marker).exists()) || dir.join(".git").exists() {
+        return false;
+    }
+    let is_usual = |entry: fs::DirEntry| TABLE.environment_names.contains(&lower_name(&entry.path()));
+    !dir.join(ENVIRONMENT).exists() || fs::read_dir(dir).is_ok_and(|entries| entries.flatten().all(is_usual))
 }
 
 fn holds_packages(dir: &Path) -> bool {

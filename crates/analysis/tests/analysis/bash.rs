@@ -161,6 +161,7 @@ fn only_what_cannot_write_is_proven_read_only() {
         "ls > list",
         "echo $(make)",
         "sort -o out in",
+        "base64 -i in -o out",
         "find . -exec tool {} +",
         "sed 'w out' in",
         "touch x",

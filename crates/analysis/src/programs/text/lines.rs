@@ -11,7 +11,8 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Outcom
         "head" | "tail" => "n c lines bytes",
         "sort" => "o k t S T output key field-separator",
         "cut" => "d f c b delimiter fields",
-        "base64" | "uniq" => "w f s",
+        "base64" => "w b o output",
+        "uniq" => "w f s",
         _ => "",
     };
     // `head -5` is short for `head -n 5`.
