@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
-import { scenario } from '../driver/scenario.js'
+import { LINUX_ONLY, scenario } from '../driver/scenario.js'
 
 /** How often the model's last request has that text. */
 const timesTold = (run, text) =>
@@ -36,5 +36,18 @@ scenario('a lost index is told in the chat, and a repair brings the loss back', 
   assert.equal(timesTold(run, 'verify --repair'), 1)
   assert.deepEqual([t.cli('gc').status, t.cli('verify').status, t.cli('verify --repair').status], [1, 1, 0])
   assert.equal(t.cli('undo --yes').status, 0)
+  assert.equal(t.read('thesis.md'), 'mine')
+})
+
+scenario('an index that is deleted while DSH has it open is rebuilt by the command line', LINUX_ONLY, async (t) => {
+  t.sh('echo mine > thesis.md')
+  const repairs = []
+  const repair = () => {
+    t.sh('rm "$DSH_HOME/safekeep/vault/index.sqlite"')
+    repairs.push(t.cli('verify --repair'))
+    return 'done'
+  }
+  await t.dsh(['$ rm thesis.md', repair, '/undo 1 --yes'])
+  assert.equal(repairs[0].status, 0, repairs[0].text)
   assert.equal(t.read('thesis.md'), 'mine')
 })

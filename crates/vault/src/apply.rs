@@ -1,6 +1,6 @@
 //! Carries a plan out. Whatever it replaces is saved first, in a checkpoint whose receipt undoes it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::io::{self, Seek, Write};
 use std::path::{Path, PathBuf};
@@ -20,7 +20,9 @@ use super::scope::{Reach, Scope};
 use super::snapshot::Snapshot;
 use super::store::Content;
 use super::walk::PARTIAL_PREFIX;
-use super::{Action, Call, Id, Obstacle, Progress, Reason, Result, Rollback, SILENT, Skipped, Step, Vault, pins, sys};
+use super::{
+    Action, Call, Id, Intent, Obstacle, Progress, Reason, Result, Rollback, SILENT, Skipped, Step, Vault, pins, sys,
+};
 
 /// No system that we run on refuses a path of this length.
 const SAFE_PATH_BYTES: usize = 1000;
@@ -49,6 +51,7 @@ impl Vault {
         context.iter().for_each(|path| scope.add(path, Reach::Tree));
         let in_use = self.use_content()?;
         let safety = self.begin(Subject::of_paths(&workspace, scope, origin), call, SILENT)?;
+        self.declare(&safety, &Intent::default())?;
         let index = self.index()?;
         let mut saved = Snapshot::new(&index, safety.before);
         let mut obstacles = BTreeMap::new();
@@ -118,6 +121,7 @@ impl Run<'_> {
     /// Returns the folders that stay because something is in them.
     fn all(&self, steps: &[Step]) -> HashSet<PathBuf> {
         let opened = open_folders(steps);
+        let drafts = self.draft_groups(steps);
         let mut stayed = HashSet::new();
         // A file takes another file's place in one rename. Anything else has to make way first.
         let is_file = |node: &Option<Node>| node.as_ref().is_some_and(|node| !node.is_folder() && !node.is_link());
@@ -147,10 +151,12 @@ impl Run<'_> {
         // Objects go before the refs that name them, so that a kill leaves a sound repository.
         let (objects, others): (Vec<&Step>, Vec<&Step>) =
             writes().filter(|step| !step.folder).partition(|step| is_object(step));
-        let write = |step: &Step| self.attempt(step, true, || self.write(step, makes_way(&step)));
+        let write =
+            |step: &Step| self.attempt(step, true, || self.write(step, drafts.get(&*step.path), makes_way(&step)));
         objects.into_par_iter().for_each(write);
         hold_groups(steps, &mut self.obstacles.lock());
         others.into_par_iter().for_each(write);
+        drop(drafts);
         for (dir, mode) in opened.iter().rev() {
             // It may have been removed.
             let _ = sys::look(dir).map(|found| found.kind == sys::Kind::Folder && sys::set_mode(dir, *mode).is_ok());
@@ -161,6 +167,22 @@ impl Run<'_> {
             }
         }
         stayed
+    }
+
+    /// Writes out the files of groups before any member is touched, since a full disk or a damaged copy shows only then.
+    fn draft_groups<'s>(&self, steps: &'s [Step]) -> HashMap<&'s Path, Draft> {
+        let mut folders = RealFolders::default();
+        let mut drafts = HashMap::new();
+        for step in steps.iter().filter(|step| step.group.is_some() && step.action != Action::SetMode) {
+            let has_folder = folders.blocker(&step.path).is_none() && step.path.parent().is_some_and(Path::is_dir);
+            if let Some(want) = step.want.as_ref().filter(|want| has_folder && !want.is_folder() && !want.is_link()) {
+                self.attempt(step, false, || {
+                    self.draft(step, want).map(|draft| drop(drafts.insert(&*step.path, draft)))
+                });
+            }
+        }
+        hold_groups(steps, &mut self.obstacles.lock());
+        drafts
     }
 
     fn refuse_if(&self, blocked: bool, step: &Step) {
@@ -184,12 +206,22 @@ impl Run<'_> {
         }
     }
 
-    fn write(&self, step: &Step, cleared: bool) -> io::Result<()> {
+    fn write(&self, step: &Step, drafted: Option<&Draft>, cleared: bool) -> io::Result<()> {
         let (path, Some(want), Some(dir)) = (&step.path, &step.want, step.path.parent()) else { return Ok(()) };
         fs::create_dir_all(verbatim(dir))?;
         if let Body::Link { kind, target } = &want.body {
             return sys::make_link(path, *kind, target);
         }
+        let place = |draft: &Draft| {
+            require_unchanged(path, step.seen.as_ref().filter(|_| !cleared))?;
+            sys::replace(&draft.0, path)
+        };
+        drafted.map_or_else(|| place(&self.draft(step, want)?), place)
+    }
+
+    fn draft(&self, step: &Step, want: &Node) -> io::Result<Draft> {
+        let path = &step.path;
+        let dir = path.parent().unwrap_or(path);
         let name = hex::encode(&node::digest(path.as_os_str().as_encoded_bytes())[..8]);
         let beside = |dir: &Path| dir.join(format!("{PARTIAL_PREFIX}{name}"));
         // Near the system's limit on paths, there may be room for the file's own name but not for this one.
@@ -198,11 +230,8 @@ impl Run<'_> {
         let partial = fitting.unwrap_or_else(|| beside(dir));
         // Usually there is none.
         let _ = sys::remove(&partial);
-        let written = self.fill(&partial, step, want).and_then(|()| {
-            require_unchanged(path, step.seen.as_ref().filter(|_| !cleared))?;
-            sys::replace(&partial, path)
-        });
-        written.inspect_err(|_| drop(sys::remove(&partial)))
+        let draft = Draft(partial);
+        self.fill(&draft.0, step, want).map(|()| draft)
     }
 
     fn fill(&self, partial: &Path, step: &Step, want: &Node) -> io::Result<()> {
@@ -236,6 +265,16 @@ impl Run<'_> {
             }
         }
         sys::set_mode(partial, want.stat.mode)
+    }
+}
+
+/// A file under its partial name, which goes unless it has been put in place.
+struct Draft(PathBuf);
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        // Usually it has.
+        let _ = sys::remove(&self.0);
     }
 }
 

@@ -1,6 +1,10 @@
 //! Who made a change, and which versions are the agent's own.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
+
+use jiff::{SignedDuration, Timestamp};
 
 use super::browse::read_entry;
 use super::index::{self, Index};
@@ -9,6 +13,8 @@ use super::snapshot::{Difference, Snapshot};
 use super::{Author, Call, Change, Id, Intent, Origin, Record, Result, Vault, database, disk, scope, sys};
 
 const BRIEF_JOB_MILLIS: i64 = 3000;
+/// How far the clock that dates a disk's files may run behind ours.
+const CLOCK_LAG: SignedDuration = SignedDuration::from_secs(5);
 
 /// A file or link that appeared during a call, and is still there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -29,6 +35,21 @@ pub struct Ownership {
     pub own_file: bool,
     /// It was written in this turn, and carries nothing that the person had and that is nowhere else.
     pub fresh: bool,
+}
+
+impl Ownership {
+    /// Of a version that takes in both.
+    pub fn and(self, other: Self) -> Self {
+        Self { own_file: self.own_file && other.own_file, fresh: self.fresh && other.fresh }
+    }
+}
+
+/// How much of a difference the calls that ran meanwhile have answered for in their own receipts.
+pub enum Claim {
+    Nothing,
+    /// They left the path as it is, but the earlier version had gone before they came to it.
+    LaterVersion,
+    Whole,
 }
 
 impl Vault {
@@ -147,6 +168,8 @@ pub struct Attribution<'a> {
     pub record: &'a Record,
     pub intent: &'a Intent,
     pub bystanders: &'a [Bystander],
+    /// The ids of the named files that were written in place, and so changed under their other names too.
+    pub rewritten: HashSet<u64>,
     /// Its process died, and nobody knows when.
     pub interrupted: bool,
 }
@@ -154,10 +177,11 @@ pub struct Attribution<'a> {
 impl Attribution<'_> {
     pub fn author(&self, difference: &Difference) -> Author {
         let path = &difference.path;
-        if self.record.origin.gives_back() {
+        if self.record.origin.gives_back() && !self.interrupted {
             return if self.record.is_by_agent() { Author::Agent } else { Author::Person };
         }
-        if self.record.origin == Origin::Paths || self.intent.names(path) {
+        let is_other_name = difference.rewritten_file().is_some_and(|file| self.rewritten.contains(&file));
+        if self.record.origin == Origin::Paths || self.intent.names(path) || is_other_name {
             return Author::Agent;
         }
         let mut suspects = self.bystanders.iter().filter(|other| other.may_write(path));
@@ -189,24 +213,52 @@ impl Attribution<'_> {
         self.intent.background || self.interrupted
     }
 
-    /// Whether a call that ran meanwhile has answered for this difference in its own receipt.
-    pub fn is_claimed(&self, snapshot: &mut Snapshot, difference: &Difference) -> Result<bool> {
-        // A program and the calls that it makes share their changes.
-        if !self.bystanders.iter().any(|other| self.is_unattended() || other.is_other_session) {
+    /// Whether a file that appeared is older than the turn, and so was moved here. Unpacking keeps the time of the
+    /// last write too, but not that of the file's making.
+    pub fn predates_turn(&self, path: &Path, node: &Node) -> Result<bool> {
+        let record = self.record;
+        if node.is_folder() || i128::from(node.stat.modified) > (record.time - CLOCK_LAG).as_nanosecond() {
             return Ok(false);
         }
-        let query = "SELECT entries.*, after, origin ->> 'of' IS NOT NULL AS gives_back
+        let made = fs::symlink_metadata(base::paths::verbatim(path)).and_then(|file| file.created());
+        let Some(made) = made.ok().and_then(|made| Timestamp::try_from(made).ok()) else { return Ok(false) };
+        let is_before = |millis: i64| made.as_millisecond() < millis - CLOCK_LAG.as_millis() as i64;
+        if !is_before(record.time.as_millisecond()) || sys::identity(path).is_ok_and(|file| file.links > 1) {
+            return Ok(false);
+        }
+        let query = "SELECT began FROM checkpoints WHERE family = ? AND turn = ? ORDER BY id LIMIT 1";
+        let began = self.index.rows(query, (record.call.family(), record.call.turn), |row| row.get("began"))?;
+        Ok(began.into_iter().all(is_before))
+    }
+
+    pub fn claim(&self, snapshot: &mut Snapshot, difference: &Difference) -> Result<Claim> {
+        // A program and the calls that it makes share their changes.
+        if !self.bystanders.iter().any(|other| self.is_unattended() || other.is_other_session) {
+            return Ok(Claim::Nothing);
+        }
+        let path = &difference.path;
+        let query = "SELECT entries.*, before, after, origin ->> 'of' IS NOT NULL AS gives_back
             FROM entries JOIN checkpoints ON checkpoint = checkpoints.id
-            WHERE path = ? AND checkpoint >= ? AND ended >= ? ORDER BY checkpoint DESC LIMIT 1";
+            WHERE path = ? AND checkpoint >= ? AND ended >= ? ORDER BY checkpoint";
         let oldest = self.bystanders.iter().map(|other| other.id).min();
-        let parameters = (index::path_blob(&difference.path), oldest, self.record.time.as_millisecond());
+        let parameters = (index::path_blob(path), oldest, self.record.time.as_millisecond());
         let claims = self.index.rows(query, parameters, |row| {
             let entry = read_entry(row)?;
             let answers = entry.author == Author::Agent || entry.lost || row.get("gives_back")?;
-            Ok(row.get::<_, Option<Digest>>("after")?.filter(|_| answers))
+            Ok((row.get::<_, Digest>("before")?, row.get::<_, Option<Digest>>("after")?.filter(|_| answers)))
         })?;
-        let Some(after) = claims.into_iter().flatten().next() else { return Ok(false) };
-        Ok(node::same_state(snapshot.at(after).get(&difference.path)?.as_ref(), difference.after.as_ref()))
+        let (Some((first, _)), Some((_, Some(last)))) = (claims.first(), claims.last()) else {
+            return Ok(Claim::Nothing);
+        };
+        let mut has = |top: &Digest, state: &Option<Node>| -> Result<bool> {
+            Ok(node::same_state(snapshot.at(*top).get(path)?.as_ref(), state.as_ref()))
+        };
+        if !has(last, &difference.after)? {
+            return Ok(Claim::Nothing);
+        }
+        // What changed beside a job that does not name it is most likely the person's own editing.
+        let is_suspected = self.intent.names(path) || !self.is_unattended();
+        Ok(if is_suspected && !has(first, &difference.before)? { Claim::LaterVersion } else { Claim::Whole })
     }
 
     /// How far the version that the call found at `path` was the agent's alone.

@@ -19,8 +19,8 @@ use super::scope::{self, Scope};
 use super::snapshot::Snapshot;
 use super::store::{Content, WORKING_FILE, Writer};
 use super::{
-    Call, Error, Forecast, Id, Origin, Progress, Reason, Result, SILENT, Settings, Uncovered, Vault, journal, loan,
-    locks, space, sys,
+    Call, Error, Forecast, Id, Origin, Progress, Reason, Result, SILENT, Settings, Uncovered, Vault, database, journal,
+    loan, locks, space, sys,
 };
 
 const MAX_COMMAND_CHARS: usize = 4000;
@@ -150,7 +150,12 @@ impl Vault {
             add(subject, Some(Reason::Remote));
         }
         for path in &forecast.doomed_files {
-            add(path, snapshot.locate(path)?.map_or_else(Some, |node| lacks(path, &node)));
+            let node = snapshot.locate(path)?;
+            add(path, node.as_ref().map_or_else(|reason| Some(*reason), |node| lacks(path, node)));
+            let may_be_database = node.is_ok_and(|node| database::has_whole_pages(&node));
+            for journal in database::sidecars(path).filter(|sidecar| may_be_database && database::is_content(sidecar)) {
+                add(&journal, snapshot.get(&journal)?.and_then(|node| lacks(&journal, &node)));
+            }
         }
         for tree in forecast.doomed_repositories.iter().chain(&forecast.unmeasured_trees) {
             add(tree, snapshot.locate(tree)?.err().filter(|reason| *reason != Reason::Regenerable));
@@ -338,16 +343,18 @@ impl Attempt<'_> {
                 sql.execute("UPDATE stores SET bytes = bytes + ? WHERE dir = ?", (added, &store_dir))?;
             }
             if is_workspace {
-                // The background may have got further meanwhile, and that is not to be undone.
-                let is_behind = mode == Mode::After && captured.left.small + captured.left.large > 0;
-                let upsert = "INSERT INTO caches (workspace, store, snapshot, used) VALUES (:workspace, :store, :top, :now)
-                    ON CONFLICT DO UPDATE SET store = :store, snapshot = :top, used = :now WHERE :always OR snapshot = :cache";
+                // Since a call began, the background may have got further, or copies may have been given up or found
+                // damaged. What the call took over from its own start must not undo that.
+                let upsert =
+                    "INSERT INTO caches (workspace, store, snapshot, used) SELECT :workspace, :store, :top, :now
+                    WHERE :always OR EXISTS (SELECT 1 FROM caches WHERE workspace = :workspace AND snapshot = :cache)
+                    ON CONFLICT DO UPDATE SET store = :store, snapshot = :top, used = :now";
                 let row = named_params! {
                     ":workspace": workspace,
                     ":store": store_dir,
                     ":top": captured.top,
                     ":now": index::now(),
-                    ":always": !is_behind,
+                    ":always": self.continued.is_none(),
                     ":cache": cache,
                 };
                 sql.prepare_cached(upsert)?.execute(row)?;

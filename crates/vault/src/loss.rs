@@ -50,8 +50,8 @@ struct Side<'a> {
 impl<'a> Side<'a> {
     fn of(nodes: impl Iterator<Item = (&'a Path, &'a Node)>) -> Self {
         let mut side = Self::default();
-        for (path, node) in nodes.filter(|(_, node)| !node.is_folder() && node.stat.size > 0) {
-            side.digests.extend(node.digest().map(|digest| (digest, path)));
+        for (path, node) in nodes.filter(|(_, node)| !node.is_folder()) {
+            side.digests.extend(node.digest().filter(|_| node.stat.size > 0).map(|digest| (digest, path)));
             if let Body::Pinned(key) = node.body {
                 side.pins.insert(key);
             }
@@ -113,6 +113,11 @@ impl<'a> Fates<'a> {
     /// Where the content that the call left at a path was before, if that is elsewhere.
     pub fn source_of(&self, difference: &Difference) -> Option<&'a Path> {
         self.earlier.find(difference.after.as_ref()?).filter(|source| *source != difference.path)
+    }
+
+    /// Whether the call found this very file under some name.
+    pub fn had_file(&self, node: &Node) -> bool {
+        self.earlier.files.contains_key(&identity(node))
     }
 
     pub fn is_committed(&mut self, path: &Path, node: &Node) -> bool {

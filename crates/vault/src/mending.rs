@@ -230,10 +230,16 @@ impl Comparer<'_> {
         let (true, Some(before), Some(now)) = (entry.lost, &before, &now) else {
             return Ok(node::same_state(before.as_ref(), now.as_ref()));
         };
+        if before.is_folder() {
+            // Nothing is known of what it held.
+            return Ok(std::fs::read_dir(path).is_ok_and(|mut entries| entries.next().is_some()));
+        }
         if tables::is_database(self.content, path, before) {
-            let had = self.tables.rows(path, Source::Held(&self.before.get_each(&tables::members(path))?));
+            let members = tables::members(path);
+            let had = self.tables.rows(path, Source::Held(&self.before.get_each(&members)?));
             if let Some((had, has)) = had.and_then(|had| Some((had, self.tables.rows(path, Source::Disk)?))) {
-                return Ok(!had.are_lost_in(&has));
+                let left = self.tables.rows(path, Source::Held(&self.after.get_each(&members)?)).unwrap_or_default();
+                return Ok(!had.are_lost_in(&has) && !had.without(&left).are_replaced_in(&has));
             }
         }
         // A file that was held by a link alone is known by its size and time.
@@ -241,7 +247,9 @@ impl Comparer<'_> {
         if before.same_content(now) || is_same_unread {
             return Ok(true);
         }
-        if left.as_ref().is_some_and(|left| left.same_content(now)) {
+        // Only the start of a large file is compared, which says nothing of a tail that is missing.
+        let is_cut_short = likeness::is_sampled(before) && (now.stat.size as f32) < before.stat.size as f32 * MOST;
+        if is_cut_short || left.as_ref().is_some_and(|left| left.same_content(now)) {
             return Ok(false);
         }
         let Some((had, has)) = Pieces::of_version(self.content, path, before).zip(likeness::searched_on_disk(path))

@@ -7,7 +7,7 @@ use base::messages::one_line;
 use base::replaceable::{Replaceable, UserDirs};
 use rusqlite::{Connection, named_params};
 
-use super::authorship::{Attribution, Ownership};
+use super::authorship::{Attribution, Claim, Ownership};
 use super::checkpoint::Ended;
 use super::index::{self, Index};
 use super::loss::{Fate, Fates};
@@ -93,14 +93,18 @@ impl Vault {
         let Ended { before, after } = *ended;
         let intent = &circumstances.intent;
         let bystanders = &self.bystanders(index, record)?;
-        let attribution = Attribution { index, record, intent, bystanders, interrupted: circumstances.interrupted };
         let content = &Content::new(index)?;
         let mut snapshot = Snapshot::unset(index);
         let comparison = snapshot::compare(index, &before, &after)?;
         let mut differences = comparison.differences;
         let tables = Tables::new(content, &self.dir);
-        let databases = compare_databases(content, &tables, &mut snapshot, [before, after], &mut differences)?;
+        let databases =
+            compare_databases(content, &tables, &mut snapshot, ended, circumstances.doomed, &mut differences)?;
 
+        let rewritten = differences.iter().filter_map(|one| one.rewritten_file().filter(|_| intent.names(&one.path)));
+        let interrupted = circumstances.interrupted;
+        let attribution =
+            Attribution { index, record, intent, bystanders, rewritten: rewritten.collect(), interrupted };
         let mut rater = Rater {
             fates: Fates::new(index, content, record, intent, circumstances.doomed, &differences),
             scratch: Replaceable::new(&self.settings.overrides, &record.workspace, circumstances.user_dirs),
@@ -116,10 +120,10 @@ impl Vault {
         for difference in &differences {
             // Objects come and go as git packs them, which tells a reader nothing.
             let is_new_object = difference.before.is_none() && is_object(difference);
-            if is_new_object || attribution.is_claimed(&mut rater.snapshot, difference)? {
+            if is_new_object {
                 continue;
             }
-            let one = rater.rate(difference)?;
+            let Some(one) = rater.rate_unless_claimed(difference)? else { continue };
             if one.entry.git && one.entry.author != Author::Person && !record.origin.gives_back() {
                 in_git.push(difference);
             }
@@ -185,7 +189,8 @@ fn compare_databases(
     content: &Content,
     tables: &Tables,
     snapshot: &mut Snapshot,
-    [before, after]: [Digest; 2],
+    &Ended { before, after }: &Ended,
+    doomed: &HashSet<PathBuf>,
     differences: &mut Vec<Difference>,
 ) -> Result<HashMap<PathBuf, bool>> {
     let candidate = |difference: &Difference| match database::owner(&difference.path) {
@@ -209,7 +214,7 @@ fn compare_databases(
         let Some((had, has)) = counted.and_then(|had| Some((had, tables.rows(&path, Source::Held(&later))?))) else {
             continue;
         };
-        let has_lost = had.are_lost_in(&has);
+        let has_lost = had.are_lost_in(&has) || (doomed.contains(&path) && had.are_replaced_in(&has));
         if has_lost && let Err(place) = differences.binary_search_by(|known| known.path.cmp(&path)) {
             let unchanged = Difference { path: path.clone(), before: Some(was.clone()), after: Some(is.clone()) };
             differences.insert(place, unchanged);
@@ -233,6 +238,19 @@ struct Rater<'a> {
 }
 
 impl Rater<'_> {
+    /// `None` if a call that ran meanwhile has answered for it.
+    fn rate_unless_claimed(&mut self, difference: &Difference) -> Result<Option<Rated>> {
+        Ok(match self.attribution.claim(&mut self.snapshot, difference)? {
+            Claim::Whole => None,
+            Claim::Nothing => Some(self.rate(difference)?),
+            Claim::LaterVersion => Some(self.rate(difference)?).filter(|one| one.entry.lost).map(|one| Rated {
+                entry: Entry { author: Author::Unknown, ..one.entry },
+                ownership: Ownership::default(),
+                ..one
+            }),
+        })
+    }
+
     fn rate(&mut self, difference: &Difference) -> Result<Rated> {
         let path = &difference.path;
         let node = difference.node();
@@ -253,9 +271,13 @@ impl Rater<'_> {
             Some(_) => Worth::Earlier,
         };
         let source = self.fates.source_of(difference);
+        let is_new = difference.before.is_none() && source.is_none() && !gives_back;
+        let is_from_outside = is_new && !self.fates.had_file(node) && self.attribution.predates_turn(path, node)?;
         let ownership = match source {
             _ if !is_work || author != Author::Agent || difference.after.is_none() => Ownership::default(),
-            Some(source) => self.inherited(source)?,
+            _ if is_from_outside => Ownership::default(),
+            // A draft that is moved over a file may carry that file's content.
+            Some(source) => self.inherited(source)?.and(self.handed_on(difference, inherited, &fate)),
             None => self.handed_on(difference, inherited, &fate),
         };
         if let Fate::LivesOnIn(copy) = fate {
@@ -271,8 +293,11 @@ impl Rater<'_> {
             folder: node.is_folder(),
             git: node.git,
             regenerable: node.regenerable,
-            moved: difference.change() == Change::Appeared && (gives_back || source.is_some()),
-            uncovered: difference.before.as_ref().and_then(|node| earlier_gap(self.content, path, node)),
+            moved: difference.change() == Change::Appeared && (gives_back || source.is_some() || is_from_outside),
+            uncovered: match &difference.before {
+                Some(before) => earlier_gap(self.content, path, before),
+                None => is_from_outside.then_some(Reason::Outside),
+            },
         };
         Ok(Rated { entry, worth, ownership })
     }
@@ -286,9 +311,7 @@ impl Rater<'_> {
         let may_be_database = ownership != Ownership::default() && database::has_whole_pages(&found);
         for journal in database::sidecars(path).filter(|sidecar| may_be_database && database::is_content(sidecar)) {
             if let Some(found) = self.snapshot.at(self.before).get(&journal)?.filter(|node| node.stat.size > 0) {
-                let of_journal = self.attribution.inherited(&mut self.snapshot, &journal, &found)?;
-                ownership.own_file &= of_journal.own_file;
-                ownership.fresh &= of_journal.fresh;
+                ownership = ownership.and(self.attribution.inherited(&mut self.snapshot, &journal, &found)?);
             }
         }
         Ok(ownership)
@@ -343,7 +366,7 @@ impl Receipt {
                 self.lost_examples.push(one_line(&shown.to_string_lossy()));
             }
         }
-        if let Some(reason) = entry.uncovered.filter(|_| !entry.regenerable) {
+        if let Some(reason) = entry.uncovered.filter(|_| !entry.regenerable && entry.change != Change::Appeared) {
             self.uncovered.add(&entry.path, reason);
         }
     }

@@ -296,6 +296,6 @@ pub struct Entry {
     pub regenerable: bool,
     /// It appeared with content that was there before: by a move, an undo or a restore.
     pub moved: bool,
-    /// Why its earlier state cannot be brought back.
+    /// Why its earlier state cannot be brought back. For one that appeared: it was moved here from an unseen place.
     pub uncovered: Option<Reason>,
 }

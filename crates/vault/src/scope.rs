@@ -57,7 +57,10 @@ impl Scope {
                 SYSTEM_FOLDERS.iter().any(|system| path.starts_with(system)) && !path.starts_with(workspace);
             !is_system && !is_too_wide(path, workspace, home) && !replaceable.within_tree(path)
         };
-        scope.add_mentioned(forecast.mentioned.iter().map(|path| resolve(path)).filter(is_wanted), replaceable);
+        scope.add_mentioned(
+            forecast.mentioned.iter().map(|path| resolve(&paths::real(path))).filter(is_wanted),
+            replaceable,
+        );
         scope
     }
 

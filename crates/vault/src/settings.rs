@@ -57,6 +57,11 @@ impl Settings {
             && (path.strip_prefix(workspace).is_ok_and(|relative| globs.is_match(relative)) || by_absolute())
     }
 
+    /// The most that losses can keep of the quota.
+    pub fn room_for_losses(&self) -> u64 {
+        super::space::Levels::of(self.quota).urgent
+    }
+
     /// Holds the index and the default store.
     pub fn vault_dir(&self) -> PathBuf {
         paths::real(&self.data_dir).join("vault")

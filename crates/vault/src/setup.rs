@@ -50,6 +50,10 @@ pub fn open(dir: &Path) -> Result<Index> {
         }
         connected => connected?,
     };
+    if sys::look(&dir.join(INDEX_FILE)).is_ok_and(|index| index.stat.size == 0) {
+        // Another process may still have the lost index open, and this would pass for the state of the new one's log.
+        let _ = fs::remove_file(dir.join(format!("{INDEX_FILE}-shm")));
+    }
     // A process of format 1 looks at this file before each operation. The lock sees out those that have begun.
     let _alone = (version == FORMAT_1).then(|| locks::exclude_others(dir, locks::PATIENCE)).transpose()?;
     if format != Some(FORMAT) {

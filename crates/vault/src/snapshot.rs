@@ -100,6 +100,12 @@ impl Difference {
         Change::between(self.before.is_some(), self.after.is_some())
     }
 
+    /// The id of the file, if both sides are the same one. Folders, and files on some disks, have none.
+    pub fn rewritten_file(&self) -> Option<u64> {
+        let [before, after] = [&self.before, &self.after].map(|side| side.as_ref().map(|node| node.stat.file_id));
+        before.filter(|id| *id != 0 && before == after)
+    }
+
     /// The earlier node, or else the later.
     pub fn node(&self) -> &Node {
         self.before.as_ref().or(self.after.as_ref()).expect("a difference has a side")

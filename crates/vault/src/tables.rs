@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -12,32 +13,50 @@ use std::time::Duration;
 use lru::LruCache;
 use parking_lot::Mutex;
 use rusqlite::Connection;
+use rusqlite::types::ValueRef;
 use tempfile::TempDir;
 
 use super::node::{Digest, Node};
 use super::store::{self, Content};
-use super::{database, sys};
+use super::{Reason, database, sys};
 
 /// A larger database is judged as any other file is.
 const MAX_BYTES: u64 = 512 << 20;
+const SAMPLED_ROWS: u32 = 200;
+/// With fewer texts, changing one row changes most of them.
+const MIN_TEXTS: usize = 3;
 const COPY: &str = "copy";
 /// A copy of this age was left by a process that was killed.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3600);
 const REMEMBERED: NonZero<usize> = NonZero::new(32).unwrap();
 
-/// The number of rows in each table.
-#[derive(Clone, Debug)]
-pub struct Rows(BTreeMap<String, u64>);
+#[derive(Clone, Debug, Default)]
+pub struct Rows {
+    /// By table.
+    counts: BTreeMap<String, u64>,
+    /// Hashes of the texts in each table's first rows, which tell these rows from as many others.
+    texts: BTreeSet<u64>,
+}
 
 impl Rows {
     /// Whether a table, or most of a table's rows, is not in `later`. A table may have been renamed.
     pub fn are_lost_in(&self, later: &Self) -> bool {
-        let new_tables = later.0.iter().filter(|(name, _)| !self.0.contains_key(*name));
+        let new_tables = later.counts.iter().filter(|(name, _)| !self.counts.contains_key(*name));
         let renamed: BTreeSet<u64> = new_tables.map(|(_, rows)| *rows).collect();
-        self.0.iter().any(|(name, rows)| match later.0.get(name) {
+        self.counts.iter().any(|(name, rows)| match later.counts.get(name) {
             Some(left) => left * 2 < *rows,
             None => *rows > 0 && !renamed.contains(rows),
         })
+    }
+
+    /// Whether `later` has other rows in place of most of these, however many.
+    pub fn are_replaced_in(&self, later: &Self) -> bool {
+        self.texts.len() >= MIN_TEXTS && self.texts.intersection(&later.texts).count() * 2 < self.texts.len()
+    }
+
+    /// With only the texts that `other` lacks.
+    pub fn without(self, other: &Self) -> Self {
+        Self { texts: &self.texts - &other.texts, ..self }
     }
 }
 
@@ -53,11 +72,13 @@ pub fn members(database: &Path) -> Vec<PathBuf> {
     [database.to_owned()].into_iter().chain(database::sidecars(database)).collect()
 }
 
+/// Of one that is not held the disk is asked, since its journal must not pass for a file of its own.
 pub fn is_database(content: &Content, path: &Path, node: &Node) -> bool {
-    let is_file = !node.git && !node.is_folder() && !node.is_link() && node.skipped().is_none();
+    let is_file = !node.git && !node.is_folder() && !node.is_link() && node.skipped() != Some(Reason::Placeholder);
+    let head = || node.skipped().is_none().then(|| content.head(path, node, database::HEADER.len()))?;
     is_file
         && database::has_whole_pages(node)
-        && content.head(path, node, database::HEADER.len()).is_some_and(|head| head == database::HEADER)
+        && head().map_or_else(|| database::is_sqlite(path), |head| head == database::HEADER)
 }
 
 /// Every answer is `None` for what is too large, not held, or no sound database.
@@ -145,9 +166,28 @@ fn count(connection: &Connection) -> rusqlite::Result<Rows> {
     let query = "SELECT name FROM pragma_table_list WHERE type = 'table' AND name NOT GLOB 'sqlite_*'";
     let names: Vec<String> =
         connection.prepare(query)?.query_map([], |row| row.get("name"))?.collect::<rusqlite::Result<_>>()?;
-    let count_rows = |name: String| {
-        let query = format!("SELECT count(*) AS rows FROM \"{}\"", name.replace('"', "\"\""));
-        Ok((name, connection.query_row(&query, [], |row| row.get::<_, i64>("rows"))? as u64))
-    };
-    names.into_iter().map(count_rows).collect::<rusqlite::Result<_>>().map(Rows)
+    let mut rows = Rows::default();
+    for name in names {
+        let table = format!("\"{}\"", name.replace('"', "\"\""));
+        let count: i64 = connection.query_one(&format!("SELECT count(*) FROM {table}"), [], |row| row.get(0))?;
+        rows.counts.insert(name, count as u64);
+        // A column may be computed by a function that only its own program has.
+        rows.texts.extend(sample_texts(connection, &table).unwrap_or_default());
+    }
+    Ok(rows)
+}
+
+fn sample_texts(connection: &Connection, table: &str) -> rusqlite::Result<Vec<u64>> {
+    let mut statement = connection.prepare(&format!("SELECT * FROM {table} LIMIT {SAMPLED_ROWS}"))?;
+    let columns = statement.column_count();
+    let mut rows = statement.query([])?;
+    let mut texts = Vec::new();
+    while let Some(row) = rows.next()? {
+        for column in 0..columns {
+            if let ValueRef::Text(text) = row.get_ref(column)? {
+                texts.push(BuildHasherDefault::<DefaultHasher>::default().hash_one(text));
+            }
+        }
+    }
+    Ok(texts)
 }

@@ -44,7 +44,8 @@ impl Vault {
         let content = &Content::new(index)?;
         let mut snapshot = Snapshot::unset(index);
         let is_undo = matches!(origin, Origin::Undo(_));
-        let split = |record: &&Record| Ok((index.ended(record.id)?, split(index, record, is_undo, selection)?));
+        let split =
+            |record: &&Record| Ok((index.ended(record.id)?, split(index, content, record, is_undo, selection)?));
         let mut calls: Vec<(i64, ReversedCall)> = records.par_iter().map(split).collect::<Result<_>>()?;
         calls.sort_by_key(|(ended, _)| *ended);
         let mut calls: Vec<ReversedCall> = calls.into_iter().map(|(_, call)| call).collect();
@@ -104,7 +105,13 @@ fn chosen_entries(index: &Index, record: &Record, selection: &Selection) -> Resu
 }
 
 /// Parts a call's differences into what is taken back and what is left.
-fn split(index: &Index, record: &Record, is_undo: bool, selection: &Selection) -> Result<ReversedCall> {
+fn split(
+    index: &Index,
+    content: &Content,
+    record: &Record,
+    is_undo: bool,
+    selection: &Selection,
+) -> Result<ReversedCall> {
     let (before, after) = index.snapshots(record.id)?;
     let after = after.ok_or(Error::NoReceipt(record.id))?;
     let entries = index.all_entries(record.id)?;
@@ -112,11 +119,24 @@ fn split(index: &Index, record: &Record, is_undo: bool, selection: &Selection) -
     let git_losses = record.receipt.iter().flat_map(|receipt| &receipt.lost_in_git);
     let lost_repositories: Vec<&Path> =
         git_losses.filter(|loss| loss.kind == GitLossKind::Repository).map(|loss| loss.git_dir.as_path()).collect();
-    let takes_all = selection.force || selection.only_missing || record.origin.gives_back();
+    let takes_all =
+        selection.force || selection.only_missing || (record.origin.gives_back() && !record.is_unattended());
     let mut differences = snapshot::compare(index, &before, &after)?.differences;
     lend_content(&mut differences);
+    // A new file may be an archive of what was lost, or that file itself, moved from another disk.
+    let is_lost = |one: &&Difference| entries.get(one.path.as_path()).is_some_and(|entry| entry.lost);
+    let lost_for_good = (differences.iter().any(|one| one.before.is_none()))
+        .then(|| differences.iter().filter(is_lost).find_map(|one| content.lacks(&one.path, one.node())))
+        .flatten();
 
-    let mut call = ReversedCall { before, after, own: Vec::new(), foreign: Vec::new(), returns_vanished: is_undo };
+    let mut call = ReversedCall {
+        before,
+        after,
+        own: Vec::new(),
+        foreign: Vec::new(),
+        stranded: Vec::new(),
+        returns_vanished: is_undo,
+    };
     for difference in differences {
         let entry = entries.get(difference.path.as_path());
         let node = difference.node();
@@ -135,7 +155,12 @@ fn split(index: &Index, record: &Record, is_undo: bool, selection: &Selection) -
             // New objects have no entries. They go only with a repository that goes.
             None => node.git && difference.before.is_none() && super::pins::extension(&difference.path).is_some(),
         };
-        if is_own {
+        let made = entry.filter(|entry| difference.before.is_none() && !entry.folder && is_own && !takes_all);
+        if let Some(reason) =
+            made.and_then(|entry| entry.uncovered.or(lost_for_good.filter(|_| !entry.moved && !entry.git)))
+        {
+            call.stranded.push((difference, reason));
+        } else if is_own {
             call.own.push(difference);
         } else {
             call.foreign.push((difference, entry.map(|entry| entry.author)));
@@ -242,12 +267,14 @@ fn reverse_databases(
 fn add_foreign(wishes: &mut Vec<Wish>, calls: Vec<ReversedCall>) {
     let known: HashSet<&PathBuf> = wishes.iter().map(|wish| &wish.path).collect();
     let mut foreign = BTreeMap::new();
-    for (difference, author) in calls.into_iter().flat_map(|call| call.foreign) {
+    let left_by = |call: ReversedCall| {
+        let foreign = call.foreign.into_iter().filter_map(|(one, author)| Some((one, Obstacle::Foreign(author?))));
+        foreign.chain(call.stranded.into_iter().map(|(one, reason)| (one, Obstacle::Uncovered(reason))))
+    };
+    for (difference, obstacle) in calls.into_iter().flat_map(left_by) {
         let node = difference.node();
-        if let Some(author) = author.filter(|_| !node.git && !node.is_folder() && !node.regenerable)
-            && !known.contains(&difference.path)
-        {
-            let expect = Expect::Refused(Obstacle::Foreign(author));
+        if !node.git && !node.is_folder() && !node.regenerable && !known.contains(&difference.path) {
+            let expect = Expect::Refused(obstacle);
             let wish = Wish { expect, ..Wish::new(difference.path.clone(), difference.before, false) };
             foreign.entry(difference.path).or_insert(wish);
         }

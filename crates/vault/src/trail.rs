@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::node::{self, Digest, Node};
 use super::plan::{Expect, Wish};
 use super::snapshot::Difference;
-use super::{Author, Obstacle};
+use super::{Author, Obstacle, Reason};
 
 /// Telling what a state means may take a copy of a database, so only this many are compared that way.
 const MAX_INTERPRETED: usize = 8;
@@ -20,6 +20,8 @@ pub struct ReversedCall {
     pub own: Vec<Difference>,
     /// What is left, with its author. `None` if another call has answered for it.
     pub foreign: Vec<(Difference, Option<Author>)>,
+    /// What appeared and stays, since it may be all that is left of something which cannot come back, for that reason.
+    pub stranded: Vec<(Difference, Reason)>,
     /// What vanished comes back even if it is not known who removed it.
     pub returns_vanished: bool,
 }

@@ -195,12 +195,13 @@ fn read_turn(index: &Index, key: TurnKey, rewinds: &[StandingRewind]) -> Result<
     })
 }
 
-/// Newest first.
+/// Newest first. One that was cut off does not count, so that typing it again finishes it.
 fn standing_rewinds(index: &Index) -> Result<Vec<StandingRewind>> {
     let query = r#"SELECT rewind.id, rewind.call, first.id AS first, first.family,
             rewind.undoes IS NULL AS left_conflicts
         FROM checkpoints rewind CROSS JOIN checkpoints first ON first.id = rewind.origin ->> 'of'
-        WHERE rewind.origin GLOB '{"kind":"rewind"*' AND rewind.entries > 0 ORDER BY +rewind.id DESC"#;
+        WHERE rewind.origin GLOB '{"kind":"rewind"*' AND rewind.entries > 0
+            AND rewind.receipt ->> 'interrupted' IS NOT 1 ORDER BY +rewind.id DESC"#;
     let rewinds = index.rows(query, [], |row| {
         let call: Call = index::get_json(row, "call")?;
         let session = if call.inherited.is_empty() { row.get("family")? } else { call.family().map(str::to_owned) };
@@ -223,7 +224,7 @@ fn standing_rewinds(index: &Index) -> Result<Vec<StandingRewind>> {
 
 /// Whether no undo of it is in force. An undo that was undone is not.
 fn stands(index: &Index, id: Id) -> Result<bool> {
-    let query = "SELECT id FROM checkpoints WHERE origin = ? AND entries > 0";
+    let query = "SELECT id FROM checkpoints WHERE origin = ? AND entries > 0 AND receipt ->> 'interrupted' IS NOT 1";
     for undo in index.rows(query, [index::json(&Origin::Undo(id))], |row| row.get("id"))? {
         if stands(index, undo)? {
             return Ok(false);

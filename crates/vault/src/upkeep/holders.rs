@@ -40,7 +40,8 @@ pub enum State {
 pub fn all(index: &Index) -> Result<Vec<Holder>> {
     let now = index::now();
     let query = "SELECT id, before, after, entries, coalesce(recovered, ended, began) AS time,
-            recovered IS NOT NULL AS is_recovered, receipt IS NULL AS is_open, session IS NOT NULL AS is_call,
+            recovered IS NOT NULL AS is_recovered, receipt IS NULL AS is_open,
+            session IS NOT NULL OR origin ->> 'of' IS NOT NULL AS is_call,
             loss OR origin ->> 'of' IS NOT NULL
                 OR EXISTS (SELECT 1 FROM entries WHERE checkpoint = checkpoints.id AND worth = ?) AS has_loss
         FROM checkpoints";

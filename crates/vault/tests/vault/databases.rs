@@ -96,3 +96,52 @@ fn giving_back_what_is_missing_puts_no_old_log_beside_a_newer_database() {
     assert!(!f.exists("app.db-wal"));
     assert_eq!(ask(&f, "app.db", "SELECT group_concat(n) FROM t"), "1,-1,2");
 }
+
+#[test]
+fn a_database_is_not_covered_while_its_log_is_only_linked() {
+    let f = Fixture::new(&[]);
+    let database = create(&f);
+    crate::fixture::let_files_settle();
+    f.call(|| {});
+    let f = f.with(serde_json::json!({ "vaultMinFreeMb": 1 << 30 }));
+    database.execute_batch("INSERT INTO t VALUES (2)").unwrap();
+    let forecast = Forecast { only_deletes: false, ..f.removal("app.db") };
+    let checkpoint = f.begin(Call::default(), &forecast);
+    assert_eq!(f.vault.coverage(&checkpoint, &forecast).unwrap().gaps, [f.gap("app.db-wal", Reason::LinkedOnly)]);
+}
+
+#[test]
+fn a_database_that_cannot_be_written_back_keeps_its_log() {
+    let f = Fixture::new(&[]);
+    create(&f).execute_batch("INSERT INTO t VALUES ('the earlier state')").unwrap();
+    let receipt = f.call(|| {
+        let database = Connection::open(f.path("app.db")).unwrap();
+        database.set_db_config(rusqlite::config::DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, true).unwrap();
+        database.execute_batch("DELETE FROM t; PRAGMA wal_checkpoint; INSERT INTO t VALUES ('in the log')").unwrap();
+    });
+    let plan = f.vault.plan_undo(receipt.id, &Selection::default()).unwrap();
+    let left = f.tree();
+    f.damage(crate::fixture::FILE_RECORD, f.earlier_bytes(receipt.id, 0).unwrap());
+    assert!(f.apply(plan).done.is_empty());
+    assert!(f.tree() == left);
+}
+
+#[test]
+fn the_log_of_a_database_that_is_not_held_is_never_rolled_back_alone() {
+    let f = Fixture::new(&[]).with(serde_json::json!({ "vaultMaxFileMb": 1 }));
+    let database = create(&f);
+    let fold = "PRAGMA wal_checkpoint(TRUNCATE)";
+    database
+        .execute_batch(&format!("INSERT INTO t VALUES (zeroblob(2000000)); {fold}; INSERT INTO t VALUES (2)"))
+        .unwrap();
+    let receipt = f.call(|| {
+        database.execute_batch("INSERT INTO t SELECT zeroblob(9000) FROM t").unwrap();
+        drop(database);
+    });
+    let left = f.tree();
+    f.try_undo(receipt.id, Selection::default());
+    assert!(f.tree() == left);
+    f.try_restore(receipt.id, Selection::default());
+    assert!(f.tree() == left);
+    assert!(!receipt.has_loss());
+}

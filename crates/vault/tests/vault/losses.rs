@@ -215,3 +215,64 @@ fn a_server_neither_owns_the_files_that_its_command_names_nor_hides_an_earlier_l
     assert_eq!(f.latest_loss(), Some(removal));
     assert!(f.rewind(1).done.is_empty() && f.exists(".env"));
 }
+
+#[test]
+fn an_edit_by_way_of_a_draft_does_not_make_the_persons_file_the_agents() {
+    let f = with_note();
+    f.call(|| f.write("draft", prose(1) + "one more line"));
+    f.call(|| f.rename("draft", "note.md"));
+    assert!(!is_own(&f, 1, "note.md"));
+    assert_eq!(f.call(|| f.remove("note.md")).lost, 1);
+}
+
+#[test]
+fn a_large_file_is_not_mended_by_its_start() {
+    let f = Fixture::new(&[]);
+    let data = noise(1, 6 << 20);
+    f.write("data", &data);
+    let id = f.call(|| f.remove("data")).id;
+    f.write("data", &data[..2 << 20]);
+    assert_eq!(f.latest_loss(), Some(id));
+}
+
+#[test]
+fn a_folder_that_was_never_held_is_not_mended_by_an_empty_one() {
+    let f = Fixture::new(&["raw/data"]).with(serde_json::json!({ "vaultExclude": ["raw"] }));
+    let record = [f.vault.record(f.call(|| f.remove("raw")).id).unwrap()];
+    std::fs::create_dir(f.path("raw")).unwrap();
+    assert!(!f.vault.losses(&record).unwrap().is_mended());
+    f.write("raw/data", "from a backup");
+    assert!(f.vault.losses(&record).unwrap().is_mended());
+}
+
+#[test]
+fn other_rows_of_the_same_number_neither_hide_nor_mend_a_lost_database() {
+    let f = Fixture::new(&[]);
+    let run = |statements: &str| Connection::open(f.path("app.db")).unwrap().execute_batch(statements).unwrap();
+    let seed = |name: &str| {
+        run("CREATE TABLE users (id INTEGER PRIMARY KEY, name)");
+        run(&format!("INSERT INTO users (name) VALUES ('{name} 1'), ('{name} 2'), ('{name} 3')"));
+    };
+    seed("customer");
+    let checkpoint = f.begin(turn(1), &f.removal("app.db"));
+    f.remove("app.db");
+    seed("sample");
+    let id = f.vault.finish(checkpoint).unwrap().id;
+    assert_eq!(f.latest_loss(), Some(id));
+    f.undo(id);
+    run("ALTER TABLE users ADD COLUMN city; UPDATE users SET city = 'elsewhere'");
+    assert_eq!(f.latest_loss(), None);
+
+    let id = f.call_as(turn(2), || f.remove("app.db")).id;
+    seed("sample");
+    assert_eq!(f.latest_loss(), Some(id));
+}
+
+#[test]
+fn a_later_call_answers_only_for_the_version_that_it_found() {
+    let f = with_note();
+    let job = f.declared(turn(1), &["note.md"], true, true);
+    f.write("note.md", "");
+    f.call(|| f.write("note.md", prose(2)));
+    assert_eq!(f.vault.finish(job).unwrap().lost_examples, ["note.md"]);
+}

@@ -160,7 +160,7 @@ fn a_checkpoint_of_paths_holds_only_those_and_names_what_it_cannot_hold() {
     f.write("new/file", "new");
     let receipt = f.vault.finish(checkpoint).unwrap();
     assert_eq!((receipt.vanished, receipt.appeared, receipt.uncovered.count), (4, 1, 1));
-    let applied = f.try_undo(receipt.id, Selection::default());
+    let applied = f.try_undo(receipt.id, Selection { force: true, ..Selection::default() });
     assert_eq!(applied.skipped, [f.skipped("dir/key.pem", Obstacle::Uncovered(Reason::Excluded))]);
     assert_eq!(
         ["a", "dir/b", ".agent-tmp/old.bak", "new", "other"].map(|name| f.exists(name)),
@@ -207,4 +207,17 @@ fn receipts_and_their_entries_come_in_pages() {
 fn a_vault_that_is_turned_off_takes_no_checkpoint() {
     let f = Fixture::new(&["a"]).with(json!({ "vault": false }));
     assert!(matches!(f.vault.checkpoint_paths(&f.workspace, &[f.path("a")], session("a")), Err(Error::Disabled)));
+}
+
+#[test]
+fn a_virtual_environment_made_among_the_persons_files_does_not_hide_them() {
+    let environment = ["pyvenv.cfg", "Lib/site-packages/x.py", "Scripts/activate"];
+    let f = Fixture::new(&["app/main.py", "app/data/rows.csv"]);
+    environment
+        .iter()
+        .for_each(|name| ["app", "venv"].into_iter().for_each(|dir| f.write(&format!("{dir}/{name}"), "x")));
+    let receipt = f.call(|| (f.remove("app"), f.remove("venv")).0);
+    f.undo(receipt.id);
+    assert_eq!(["app/main.py", "app/data/rows.csv"].map(|name| f.read(name)), ["app/main.py", "app/data/rows.csv"]);
+    assert!(!f.exists("app/Lib/site-packages") && !f.exists("venv"));
 }

@@ -286,3 +286,29 @@ fn an_unplugged_store_is_named_and_nothing_in_it_is_given_up() {
     f.vault.gc().unwrap();
     f.undo(id);
 }
+
+#[test]
+fn copies_given_up_while_a_call_lay_dead_are_made_again() {
+    let f = Fixture::new(&[]);
+    f.write("data", noise(1, 3 << 20));
+    crate::fixture::let_files_settle();
+    drop(f.declared(crate::fixture::turn(1), &[], false, false));
+    let f = f.with(json!({ "vaultQuotaMb": 2 }));
+    f.vault.gc().unwrap();
+    let f = f.with(json!({}));
+    f.vault.finish_interrupted(None).unwrap();
+    let id = f.call(|| f.remove("data")).id;
+    assert!(comes_back(&f, id, &noise(1, 3 << 20)));
+}
+
+#[test]
+fn a_copy_found_damaged_during_a_call_is_made_again() {
+    let f = Fixture::new(&["thesis"]);
+    crate::fixture::let_files_settle();
+    f.call(|| {
+        f.damage(crate::fixture::FILE_RECORD, "thesis");
+        assert!(!f.vault.verify(Depth::Full, SILENT).unwrap().is_sound());
+    });
+    f.undo(f.call(|| f.remove("thesis")).id);
+    assert_eq!(f.read("thesis"), "thesis");
+}

@@ -292,3 +292,14 @@ fn a_borrowed_folder_that_is_deleted_comes_back_whole() {
     f.undo(f.vault.finish(checkpoint).unwrap().id);
     assert_eq!(f.read("../Notes/deep/b"), "../Notes/deep/b");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_mentioned_link_stands_for_what_it_leads_to() {
+    let f = Fixture::new(&["../dotfiles/zshrc"]);
+    std::os::unix::fs::symlink(f.path("../dotfiles/zshrc"), f.path("../.zshrc")).unwrap();
+    let checkpoint = f.begin(session("a"), &mentioning(&f, &["../.zshrc"]));
+    f.write("../.zshrc", "overwritten");
+    f.undo(f.vault.finish(checkpoint).unwrap().id);
+    assert_eq!(f.read("../.zshrc"), "../dotfiles/zshrc");
+}

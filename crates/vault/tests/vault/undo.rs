@@ -133,3 +133,59 @@ fn progress_reaches_the_total() {
     f.vault.apply(f.vault.plan_undo(id, &Selection::default()).unwrap(), Call::default(), &progress).unwrap();
     assert_eq!(*furthest.lock(), (5, 5));
 }
+
+#[test]
+fn an_undo_that_was_cut_off_gets_its_receipt_and_can_be_redone() {
+    let f = Fixture::new(&["a"]);
+    let id = f.call(|| f.write("a", "by the agent")).id;
+    f.write("a", "by hand");
+    let plan = f.vault.plan_undo(id, &Selection { force: true, ..Selection::default() }).unwrap();
+    let cut_off = std::panic::AssertUnwindSafe(|| f.vault.apply(plan, Call::default(), &|_, _| panic!("killed")));
+    assert!(std::panic::catch_unwind(cut_off).is_err());
+    assert_eq!(f.read("a"), "a");
+    f.write("later", "by hand");
+    f.vault.finish_interrupted(None).unwrap();
+    assert_eq!(f.redo().skipped, [f.skipped("a", Obstacle::Foreign(Author::Unknown))]);
+    f.try_undo(id + 1, Selection { force: true, ..Selection::default() });
+    assert_eq!([f.read("a"), f.read("later")], ["by hand", "by hand"]);
+}
+
+#[test]
+fn a_file_that_was_moved_in_from_an_unseen_place_is_not_removed() {
+    let f = Fixture::new(&["../Downloads/report"]);
+    let checkpoint = f.checkpoint();
+    f.rename("../Downloads/report", "report");
+    f.sql("UPDATE checkpoints SET began = began + 60000");
+    let id = f.vault.finish(checkpoint).unwrap().id;
+    assert!(f.vault.own_files("a", &[f.path("report")]).unwrap().is_empty());
+    let skipped = f.try_undo(id, Selection::default()).skipped;
+    assert_eq!(skipped, [f.skipped("report", Obstacle::Uncovered(Reason::Outside))]);
+    f.call(|| f.append("report", ", edited"));
+    f.rewind(1);
+    assert_eq!(f.read("report"), "../Downloads/report");
+}
+
+#[test]
+fn what_a_call_made_stays_while_what_it_lost_cannot_come_back() {
+    let f = Fixture::new(&[]).with(serde_json::json!({ "vaultQuotaMb": 2 }));
+    let film = crate::fixture::noise(1, 3 << 20);
+    f.write("film", &film);
+    let checkpoint = f.begin(crate::fixture::turn(1), &f.removal("film"));
+    f.write("film.tar", [&b"header"[..], &film].concat());
+    f.remove("film");
+    let id = f.vault.finish(checkpoint).unwrap().id;
+    f.pass_hours(2);
+    f.vault.gc().unwrap();
+    assert!(f.try_undo(id, Selection::default()).done.is_empty());
+    assert!(f.rewind(1).done.is_empty() && f.exists("film.tar"));
+}
+
+#[test]
+fn every_name_of_a_file_that_a_call_writes_is_rolled_back() {
+    let f = Fixture::new(&["a"]);
+    std::fs::hard_link(f.path("a"), f.path("b")).unwrap();
+    let checkpoint = f.declared(crate::fixture::turn(1), &["a"], true, false);
+    f.write("a", "");
+    f.undo(f.vault.finish(checkpoint).unwrap().id);
+    assert_eq!([f.read("a"), f.read("b")], ["a", "a"]);
+}

@@ -47,9 +47,9 @@ fn a_skipped_folder_is_still_counted_in_the_checkpoint() {
 
 #[test]
 fn a_dependency_tree_that_loses_its_marker_is_kept_from_then_on() {
-    let fixture = Fixture::new(&["tools/env/pyvenv.cfg", "tools/env/mine.py"]);
+    let fixture = Fixture::new(&["tools/env/CACHEDIR.TAG", "tools/env/mine.py"]);
     settle(&fixture);
-    fixture.remove("tools/env/pyvenv.cfg");
+    fixture.remove("tools/env/CACHEDIR.TAG");
     fixture.undo(fixture.call(|| fixture.remove("tools/env/mine.py")).id);
     assert_eq!(fixture.read("tools/env/mine.py"), "tools/env/mine.py");
 }
