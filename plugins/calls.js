@@ -1,7 +1,7 @@
 // The calls that may change files. The rows `safekeep` and `destructive-command-review` both go through here, so a
 // call is analysed and checkpointed once, whichever of them is loaded.
 
-import { callerOf, isSubagent, noticeMessage, onJobDone, shellLaunch, shellOutput } from './host.js'
+import { callerOf, failedResult, isSubagent, noticeMessage, onJobDone, shellLaunch, shellOutput } from './host.js'
 import { causeOf } from './messages.js'
 import { forUser, print } from './notices.js'
 import { isRunning } from './row.js'
@@ -147,7 +147,7 @@ export async function runCall(call, run) {
   }
   const ran = Promise.withResolvers()
   call.recorded = ran.promise.then((result) => end(call, result)).catch(call.onFault)
-  await call.native.begin().catch(call.onFault)
+  const refusal = await call.native.begin().catch(call.onFault)
   const unprotected = call.native.unprotected()
   if (unprotected) {
     print(unprotected)
@@ -157,7 +157,7 @@ export async function runCall(call, run) {
   /** @type {ToolResult | undefined} */
   let result
   try {
-    result = await run()
+    result = refusal ? failedResult(refusal) : await run()
     return result
   } finally {
     runningByToken.delete(call.exec.token)

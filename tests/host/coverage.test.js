@@ -135,3 +135,30 @@ scenario('a subagent’s questions reach the person after its parent’s turn ha
   })
   assert.deepEqual([run.approvals.length, t.read('thesis.md'), t.sh('ls notes | wc -l').trim()], [2, 'mine', '5'])
 })
+
+scenario('what a program deletes once the agent presses Enter is put down to the agent', async (t) => {
+  t.sh('echo mine > thesis.md')
+  t.program('tidy', 'read answer; rm thesis.md')
+  const [open, start] = typeInTerminal('tidy')
+  const [, confirm] = typeInTerminal('echo')
+  await t.dsh([open, start, confirm, '! test ! -e thesis.md', '/undo --yes'], { rows: TERMINAL })
+  assert.equal(t.read('thesis.md'), 'mine')
+})
+
+scenario('a call does not run once undo no longer covers what was waived', async (t) => {
+  t.sh('echo mine > data.bin')
+  const grow = () => {
+    t.sh('head -c 2000000 /dev/urandom >> data.bin')
+    return '{"destructive":false}'
+  }
+  const run = await t.dsh(['$ echo new > data.bin'], { config: { vaultMaxFileMb: 1 }, reviewer: grow })
+  assert.ok(t.read('data.bin').startsWith('mine'))
+  assert.match(run.toolResults[0].text, /did not run/)
+})
+
+scenario('a loss that is larger than the vault is not promised for long', async (t) => {
+  t.sh('head -c 3000000 /dev/urandom > film.mov')
+  const run = await t.dsh(['$ rm film.mov'], { config: { vaultQuotaMb: 2 }, reviewer: 'harmful' })
+  assert.match(run.toolResults[0].text, /only an hour/)
+  assert.match(JSON.stringify(run.approvals), /only an hour/)
+})

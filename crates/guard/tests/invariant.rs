@@ -128,7 +128,7 @@ fn play(case: &Labelled, model: Model, limit: Limit, root: &Path) -> Outcome {
 
     let labelled = case.loses.iter().map(|name| workspace.join(name)).filter(|path| path.is_file());
     let before: Vec<(Vec<u8>, PathBuf)> = labelled.map(|path| (fs::read(&path).unwrap(), path)).collect();
-    recorder.begin();
+    assert_eq!(recorder.begin(), None);
     if case.shell == "bash" {
         world("bash", root, &case.command);
     }

@@ -106,11 +106,11 @@ impl ToolCall {
         self.call.is_known_inert() && self.recorder.holds_nothing()
     }
 
-    /// Takes the checkpoint, just before the tool runs.
+    /// Takes the checkpoint, just before the tool runs. Returns why it must not run after all.
     #[napi]
-    pub async fn begin(&self) -> napi::Result<()> {
+    pub async fn begin(&self) -> napi::Result<Option<String>> {
         let recorder = self.recorder.clone();
-        off_thread(move || recorder.begin()).await
+        off_thread(move || recorder.begin().map(|refusal| refusal.to_string())).await
     }
 
     /// After `begin`: what its checkpoint leaves unprotected, the first time that a session meets it.
@@ -140,7 +140,9 @@ impl ToolCall {
         let call = self.call.clone();
         let recorder = self.recorder.clone();
         off_thread(move || {
-            call.ran(output.as_deref());
+            if !recorder.has_withheld() {
+                call.ran(output.as_deref());
+            }
             recorder.finish().map(|note| note.to_string())
         })
         .await

@@ -150,12 +150,14 @@ impl Call {
     pub fn may_write(&self) -> bool {
         match &self.action {
             Action::Write(files) => !files.is_empty(),
-            // Keys may go to a program that is running there, rather than to the shell.
-            _ if self.terminal.is_some() => true,
-            // Another process runs it, with a shell and a folder of its own.
-            _ if self.is_mcp() => true,
-            _ => self.analysis().is_none_or(|analysis| !analysis.read_only),
+            _ => !self.runs_as_read() || self.analysis().is_none_or(|analysis| !analysis.read_only),
         }
+    }
+
+    /// Whether the analysis can know all that it does. Keys may go to a program that is running in the terminal, and
+    /// an MCP server has a shell and a folder of its own.
+    pub fn runs_as_read(&self) -> bool {
+        self.terminal.is_none() && !self.is_mcp()
     }
 
     /// Whether it has been analysed already, and leaves no trace: not on disk, nor in a shell that lives on.

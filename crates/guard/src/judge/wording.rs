@@ -6,7 +6,7 @@ use base::messages::{Text, bullets, paragraph};
 
 use super::facts::Facts;
 use crate::call::{Action, Call};
-use crate::undo::Cover;
+use crate::undo::{Cover, past_quota};
 
 const MAX_SUGGESTED_BYTES: usize = 200;
 const LISTED_STAKES: usize = 5;
@@ -27,6 +27,8 @@ pub fn question(reason: &Text, call: &Call, facts: &Facts) -> Text {
     lines.extend(stakes(&facts.analysis));
     lines.extend(way_to_end_question(call, facts));
     lines.extend(facts.cover.describe(&facts.analysis));
+    let is_promised = matches!(facts.cover, Cover::Whole | Cover::Partial(_));
+    lines.extend(past_quota(facts.analysis.stakes.bytes(), &call.settings.vault).filter(|_| is_promised));
     paragraph(lines)
 }
 

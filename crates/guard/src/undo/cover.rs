@@ -32,7 +32,7 @@ impl Recorder {
         }
         let mut expected = forecast(analysis);
         // What a tool without a command destroys is measured as a removal, but it may write in place.
-        expected.only_deletes &= self.call.analysis().is_some();
+        expected.only_deletes &= self.call.analysis().is_some() && self.call.runs_as_read();
         match self.coverage(expected) {
             Ok(uncovered) if uncovered.is_empty() => Cover::Whole,
             Ok(uncovered) => Cover::Partial(uncovered),
@@ -52,6 +52,11 @@ impl Recorder {
         !analysis.removed.is_empty()
             && vault::known_stores(settings).into_iter().chain(settings.store_dir.clone()).any(is_removed)
     }
+}
+
+/// Retention keeps a loss that does not fit the quota only while it spares hard links.
+pub fn past_quota(bytes: u64, settings: &vault::Settings) -> Option<Text> {
+    (bytes > settings.room_for_losses()).then(|| text!(undo::past_quota, quota = bytesize::ByteSize(settings.quota)))
 }
 
 impl Cover {

@@ -11,7 +11,7 @@ use base::replaceable::UserDirs;
 use parking_lot::Mutex;
 use vault::{BREAKER, Checkpoint, Forecast, Id, Intent, Origin, Receipt, Request, Rollback, SILENT, Selection, Vault};
 
-use super::{Cover, Outcome, Surface, recorded_call, shared_vault, wording};
+use super::{Cover, Outcome, Surface, past_quota, recorded_call, shared_vault, wording};
 use crate::call::{Action, Call};
 
 /// How many of its own files the agent may delete unasked.
@@ -27,6 +27,8 @@ enum State {
     Empty,
     Held(Arc<Vault>, Box<Checkpoint>),
     Failed(Text),
+    /// The call did not run after all.
+    Withheld,
     Finished(Arc<Vault>, Receipt),
 }
 
@@ -36,11 +38,14 @@ pub struct Recorder {
     enabled: bool,
     was_listed: WasListed,
     state: Mutex<State>,
+    /// What review was told that undo covers.
+    promised: Mutex<Option<Forecast>>,
 }
 
 impl Recorder {
     pub fn new(call: Arc<Call>, row_is_loaded: bool, was_listed: WasListed) -> Self {
-        Self { enabled: row_is_loaded && call.settings.vault.enabled, call, was_listed, state: Mutex::default() }
+        let enabled = row_is_loaded && call.settings.vault.enabled;
+        Self { enabled, call, was_listed, state: Mutex::default(), promised: Mutex::default() }
     }
 
     pub fn is_enabled(&self) -> bool {
@@ -52,19 +57,40 @@ impl Recorder {
         self.state.try_lock().is_some_and(|state| matches!(*state, State::Empty))
     }
 
-    /// Takes the checkpoint, or brings up to date the one that was taken before a question.
-    pub fn begin(&self) {
+    /// Takes the checkpoint, or brings up to date the one that was taken before a question. Returns why the call
+    /// must not run, if it was let through on a promise of undo that no longer holds.
+    pub fn begin(&self) -> Option<Text> {
         if !self.enabled || !self.call.may_write() {
-            return;
+            return None;
         }
         let mut state = self.state.lock();
         if let State::Held(vault, checkpoint) = &mut *state {
             // If this fails, the checkpoint still holds what the approval promised.
             vault.refresh(checkpoint).ok();
+            if let Some(gaps) = self.broken_promise(vault, checkpoint) {
+                // Retention removes a checkpoint that stays.
+                discard(std::mem::replace(&mut *state, State::Withheld)).ok();
+                return Some(text!(undo::no_longer_covered, gaps = gaps));
+            }
         } else {
             *state = self.checkpoint().unwrap_or_else(|error| State::Failed(error.text()));
         }
         self.declare(&state, false);
+        None
+    }
+
+    /// Whether [`Self::begin`] kept the call from running.
+    pub fn has_withheld(&self) -> bool {
+        matches!(*self.state.lock(), State::Withheld)
+    }
+
+    /// A file at stake may have grown during the wait, or a database may have come under writes.
+    fn broken_promise(&self, vault: &Vault, checkpoint: &Checkpoint) -> Option<Text> {
+        let mut promised = self.promised.lock().take().filter(|_| !checkpoint.uncovered.is_empty())?;
+        for paths in [&mut promised.doomed_files, &mut promised.doomed_repositories, &mut promised.unmeasured_trees] {
+            paths.retain(|path| path.exists());
+        }
+        vault.coverage(checkpoint, &promised).map_or_else(|error| Some(error.text()), |gaps| gaps.describe())
     }
 
     /// Notes that the call goes on as a job, so that what others do meanwhile is not put down to it.
@@ -78,7 +104,7 @@ impl Recorder {
         if let Some(analysis) = self.call.analysis() {
             let is_listed = |file: &&Path| (self.was_listed)(&self.call.caller.root_session, file);
             intent.named = &analysis.targets | &analysis.created;
-            intent.is_complete = analysis.foresees_all_writes;
+            intent.is_complete = analysis.foresees_all_writes && self.call.runs_as_read();
             intent.disposable = analysis.stakes.at_risk().filter(is_listed).map(Path::to_owned).collect();
         }
         // Without it the call counts as an unknown program.
@@ -93,10 +119,7 @@ impl Recorder {
 
     /// Drops the checkpoint of a call that never ran.
     pub fn abandon(&self) -> vault::Result<()> {
-        match std::mem::take(&mut *self.state.lock()) {
-            State::Held(vault, checkpoint) => vault.discard(*checkpoint),
-            _ => Ok(()),
-        }
+        discard(std::mem::take(&mut *self.state.lock()))
     }
 
     /// Writes the receipt, and returns the line for the tool result if there is something to say.
@@ -197,7 +220,10 @@ impl Recorder {
             *state = self.checkpoint().map_err(|error| error.text())?;
         }
         let State::Held(vault, checkpoint) = &*state else { return Err(vault::Error::Disabled.text()) };
-        vault.coverage(checkpoint, &Forecast { remote: Vec::new(), ..expected }).map_err(|error| error.text())
+        let local = Forecast { remote: Vec::new(), ..expected };
+        let uncovered = vault.coverage(checkpoint, &local).map_err(|error| error.text())?;
+        *self.promised.lock() = uncovered.is_empty().then_some(local);
+        Ok(uncovered)
     }
 
     fn checkpoint(&self) -> vault::Result<State> {
@@ -236,7 +262,7 @@ impl Recorder {
             Some(gaps) => text!(undo::note_loss_with_gaps, loss = loss, gaps = gaps, id = receipt.id),
             None => text!(undo::note_loss, loss = loss, id = receipt.id),
         };
-        let parts = [Some(opening), overlap];
+        let parts = [Some(opening), past_quota(receipt.lost_bytes, &self.call.settings.vault), overlap];
         Some(Text::join(parts.into_iter().flatten(), " "))
     }
 
@@ -251,6 +277,13 @@ impl Recorder {
         given.push_front(key);
         given.truncate(REMEMBERED_WARNINGS);
         Some(warning)
+    }
+}
+
+fn discard(state: State) -> vault::Result<()> {
+    match state {
+        State::Held(vault, checkpoint) => vault.discard(*checkpoint),
+        _ => Ok(()),
     }
 }
 

@@ -79,3 +79,19 @@ fn a_large_move_that_replaces_nothing_is_not_copied_into_the_vault() {
     assert!(!project.rename("video", "film").unwrap().contains("Undo id"));
     assert_eq!(project.tree("."), ["film"]);
 }
+
+#[test]
+fn a_move_into_a_folder_that_is_never_kept_counts_as_a_loss() {
+    let (project, vault) =
+        with_vault(&[("note.md", "mine"), ("keys/id.key", "k")], json!({ "vaultExclude": ["*.key"] }));
+    (0..1001).for_each(|number| project.put(&format!("photos/{number}"), format!("photo {number}")));
+    for name in ["photos", "note.md"] {
+        let result = project.rename(name, &format!(".agent-tmp/{name}")).unwrap();
+        assert_has(&result, "Lost");
+        std::fs::remove_dir_all(project.path(".agent-tmp")).unwrap();
+        undo(&vault, id_in(&result));
+    }
+    assert_eq!([project.text("photos/7"), project.text("note.md")], ["photo 7", "mine"]);
+    let unheld = project.reply("fsx_move", &json!({ "from": "keys", "to": ".agent-tmp/keys" }), None);
+    assert!(matches!(unheld, tools::files::fsx::Reply::Ask(_)));
+}

@@ -8,6 +8,7 @@ use base::messages::Text;
 use base::paths;
 use base::sandbox::resolve::within;
 use guard::consent::{DENIALS, Fingerprint};
+use guard::undo::past_quota;
 use sha2::{Digest, Sha256};
 use vault::known_stores;
 
@@ -116,12 +117,13 @@ impl Change<'_> {
 
 impl Cleared {
     /// Takes the receipt, and adds to `outcome` how far it can be undone.
-    pub fn conclude(self, outcome: Text) -> Text {
+    pub fn conclude(self, outcome: Text, caller: &ToolContext) -> Text {
         let mut lines = vec![outcome];
         match self.kept.map(|kept| kept.map(PendingChange::finish)) {
             Some(Ok(Some(receipt))) => {
                 lines.push(text!(files::undo_id, id = receipt.id));
                 lines.extend(receipt.describe_loss().map(|loss| text!(undo::note_loss, loss = loss, id = receipt.id)));
+                lines.extend(past_quota(receipt.lost_bytes, &caller.settings.vault));
                 lines.extend(receipt.uncovered.describe());
                 lines.extend(self.destroys_folder.then(|| text!(files::regenerable_not_kept)));
             }

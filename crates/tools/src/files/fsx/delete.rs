@@ -33,7 +33,7 @@ pub fn run(path: &Path, caller: &ToolContext, approved: Option<Token>) -> Result
         None => text!(files::deleted, kind = kind_of(&metadata), path = path),
         Some(leftovers) => text!(files::still_exists, path = path, leftovers = leftovers),
     };
-    Ok(Reply::Done { text: cleared.conclude(outcome), failed: leftovers.is_some(), changed: removal.removed })
+    Ok(Reply::Done { text: cleared.conclude(outcome, caller), failed: leftovers.is_some(), changed: removal.removed })
 }
 
 pub fn dry_run(path: &Path, caller: &ToolContext) -> Result<Reply, Text> {

@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use base::messages::Text;
+use base::replaceable::{Replaceable, UserDirs};
 use base::sandbox::resolve::{check_creatable, within};
 use walkdir::WalkDir;
 
@@ -43,12 +44,21 @@ pub fn run(from: &Path, spelt_to: &Path, caller: &ToolContext, approved: Option<
     }
     plan.replaced.sort();
 
+    let with_source = [&plan.replaced[..], std::slice::from_ref(from)].concat();
+    let (destroyed, touched) = if is_kept(from, caller) && !is_kept(to, caller) {
+        // Whatever deletes it there will do so unasked, and with no copy.
+        (&with_source[..], &with_source[..])
+    } else if plan.replaced.is_empty() && !is_small(from) {
+        (&[][..], &[][..])
+    } else {
+        (&plan.replaced[..], &plan.touched[..])
+    };
     let change = Change {
         command: format!("fsx_move {} {}", from.display(), to.display()),
         intent: text!(files::wants_to_move, from = from, to = to),
-        destroyed: &plan.replaced,
+        destroyed,
         moved: Some(from),
-        touched: if plan.replaced.is_empty() && !is_small(from) { &[] } else { &plan.touched },
+        touched,
     };
     let cleared = match change.clear(caller, approved) {
         Ok(cleared) => cleared,
@@ -68,7 +78,13 @@ pub fn run(from: &Path, spelt_to: &Path, caller: &ToolContext, approved: Option<
         Err(error) => text!(files::move_failed, from = from, to = to, cause = failure::explain(error)),
     };
     plan.touched.truncate(MAX_OBSERVED);
-    Ok(Reply::Done { text: cleared.conclude(outcome), failed: moved.is_err(), changed: plan.touched })
+    Ok(Reply::Done { text: cleared.conclude(outcome, caller), failed: moved.is_err(), changed: plan.touched })
+}
+
+/// False in scratch, and in a dependency or cache tree.
+fn is_kept(path: &Path, caller: &ToolContext) -> bool {
+    let overrides = &caller.settings.vault.overrides;
+    !Replaceable::new(overrides, &caller.sandbox.workspace, &UserDirs::of_this_process()).within_tree(path)
 }
 
 /// Whether a receipt is cheap enough for a move that destroys nothing, and that moving back would reverse anyway.
