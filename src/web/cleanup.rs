@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::messages::Text;
 use jiff::tz::TimeZone;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::json;
 use tools::cleanup::Config;
 use tools::cleanup::ledger::{Event, Ledger, answers};
 
@@ -47,14 +47,13 @@ impl Asker<'_> {
         Ok(json!({ "off": off.map(|reason| self.say(reason)), "figures": figures }))
     }
 
-    /// The turns of a session that have something to say.
+    /// The turns of a conversation that have something to say, inherited ones too.
     pub(super) fn turns(&self, session: &str) -> Answer {
-        let mut news: BTreeMap<u32, Value> = BTreeMap::new();
+        let owner = |turn: u32| self.owner_of_turn(session, turn);
         let mut events = self.host.ledger.as_ref().map(events).transpose()?.unwrap_or_default();
-        events.retain(|event| event.sid == session);
-        for turn in events.iter().flat_map(|event| [event.turn, event.verify_at_turn]).collect::<BTreeSet<_>>() {
-            news.entry(turn).or_default()["cleanup"] = answers::turn_record(&events, session, turn);
-        }
-        Ok(json!(news))
+        events.retain(|event| event.sid == owner(event.turn));
+        let turns: BTreeSet<u32> = events.iter().flat_map(|event| [event.turn, event.verify_at_turn]).collect();
+        let news = |turn| (turn, json!({ "cleanup": answers::turn_record(&events, owner(turn), turn) }));
+        Ok(json!(turns.into_iter().map(news).collect::<BTreeMap<_, _>>()))
     }
 }

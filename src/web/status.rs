@@ -36,7 +36,7 @@ impl Asker<'_> {
         })
     }
 
-    /// What `/status` says in the session that the request names.
+    /// What `/safekeep` says in the session that the request names.
     pub(super) fn project(&self) -> Answer {
         let Some(workspace) = &self.host.workspace else { return Ok(Value::Null) };
         let Report { verdict, gaps, losses, remarks } =

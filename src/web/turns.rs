@@ -28,7 +28,7 @@ impl Asker<'_> {
     }
 
     /// A branch goes on counting where the session that it came from left off.
-    fn owner_of_turn<'a>(&'a self, session: &'a str, number: u32) -> &'a str {
+    pub(super) fn owner_of_turn<'a>(&'a self, session: &'a str, number: u32) -> &'a str {
         let ancestors = self.host.inherited.iter().take_while(|turns| number <= turns.through);
         ancestors.last().map_or(session, |turns| &turns.session)
     }
