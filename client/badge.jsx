@@ -61,7 +61,7 @@ export const TailBadge = ({ sessionId, turn, useChat }) => (
 /** @param {{ session: string, turn: number, useChat?: UseChat }} props */
 function TurnEnd({ session, turn, useChat }) {
   const { summary, cleanup, error } = useTurnNews(session, turn)
-  const { button, panel } = useRewind({ session, turn, summary, useChat })
+  const { state, button, panel } = useRewind({ session, turn, summary, useChat })
   const loss = summary?.loss ?? null
   return (
     <>
@@ -72,10 +72,13 @@ function TurnEnd({ session, turn, useChat }) {
               <Chip icon="shield" news={loss && describeLoss(loss)} receipt={loss?.receipt} />
               <ChangeCounts counts={summary.counts} loss={loss} />
             </div>
-            <Button size="sm" title={t('badge_hint')} onClick={() => openTimeline(summary.latest)}>
-              {t('details')}
-            </Button>
-            {button}
+            {state}
+            <div className="sk-line">
+              <Button size="sm" title={t('badge_hint')} onClick={() => openTimeline(summary.latest)}>
+                {t('details')}
+              </Button>
+              {button}
+            </div>
           </div>
           <LossLines loss={loss} />
           {panel}

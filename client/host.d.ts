@@ -1,7 +1,7 @@
 // The parts of DSH's web app that the client touches.
 
 declare module '@deepseek-ai/dsh-client-ui-primitives' {
-  import type { ButtonHTMLAttributes, FC, InputHTMLAttributes, ReactNode } from 'react'
+  import type { ButtonHTMLAttributes, FC, InputHTMLAttributes } from 'react'
 
   type ButtonProps = ButtonHTMLAttributes<HTMLButtonElement>
 
@@ -9,17 +9,6 @@ declare module '@deepseek-ai/dsh-client-ui-primitives' {
   export const Pill: FC<ButtonProps & { active?: boolean }>
   export const Input: FC<InputHTMLAttributes<HTMLInputElement>>
   export const StateDot: FC<{ state: 'done' | 'warning' | 'ongoing' | 'error'; size?: number }>
-  export const Menu: FC<{
-    open: boolean
-    anchor: ReactNode
-    items: { id: string; label: ReactNode }[]
-    selectedId?: string
-    onSelect(id: string): void
-    onClose(): void
-    align?: 'start' | 'end'
-    portal?: boolean
-    autoFocus?: boolean
-  }>
 }
 
 declare module '*.css' {

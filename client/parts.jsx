@@ -1,7 +1,6 @@
 // The small pieces that the views share.
 
-import { Button, Menu } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useState } from 'react'
+import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { PassingError } from './connection.js'
 import { nameOf, number, t } from './locale.js'
 
@@ -104,30 +103,22 @@ export function Pager({ page: { offset, total, pageSize }, onMove }) {
   )
 }
 
-/** @param {{ label: string, value: string, options: { id: string, label: string }[], onChange: (id: string) => void }} props */
-export function Select({ label, value, options, onChange }) {
-  const [open, setOpen] = useState(false)
-  const shown = options.find(({ id }) => id === value)?.label
-  const anchor = (
-    <button
-      type="button"
-      className="sk-select"
-      aria-label={`${label}: ${shown}`}
-      aria-haspopup="menu"
-      aria-expanded={open}
-      onClick={() => setOpen(!open)}
-    >
-      {shown}
-      <Icon name="chevron" />
-    </button>
-  )
-  const choose = (/** @type {string} */ id) => {
-    setOpen(false)
-    if (id !== value) onChange(id)
-  }
-  const menu = { open, anchor, items: options, selectedId: value }
-  return <Menu {...menu} align="end" portal autoFocus onSelect={choose} onClose={() => setOpen(false)} />
-}
+/**
+ * The browser's own, since the keyboard cannot reach the items of DSH's menu on every host.
+ * @param {{ label: string, value: string, options: { id: string, label: string }[], onChange: (id: string) => void }} props
+ */
+export const Select = ({ label, value, options, onChange }) => (
+  <span className="sk-select">
+    <select aria-label={label} value={value} onChange={({ target }) => onChange(target.value)}>
+      {options.map(({ id, label }) => (
+        <option key={id} value={id}>
+          {label}
+        </option>
+      ))}
+    </select>
+    <Icon name="chevron" />
+  </span>
+)
 
 /**
  * Keys for rows that have no identity of their own, in a list that is only ever replaced whole.

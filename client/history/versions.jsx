@@ -15,7 +15,7 @@ import { Undo } from '../timeline/undo.jsx'
 const NOW = 'now'
 
 /** @param {Version} version */
-const label = ({ id, time: written, by }) => `${time(written)} · ${nameOf('by', by)} · #${id}`
+const label = ({ id, time: written, by }) => `${time(written)} · ${nameOf('by', by)} · ${t('version', { id })}`
 
 /** @param {CallOfVersion} call */
 const describeCall = ({ id, origin, prompt, command }) => ({
@@ -64,21 +64,21 @@ function VersionRow({ path, version, versions, onRestore }) {
     <li>
       <div className="sk-entry sk-wrap">
         <div className="sk-name">
-          {label(version)} <span className="sk-meta sk-size">{size(bytes)}</span>
+          {label(version)} <span className="sk-meta sk-size">· {size(bytes)}</span>
           {writtenIn && <p className="sk-meta">{t('written_in', describeCall(writtenIn))}</p>}
           {removedIn && <p className="sk-meta">{t('removed_in', describeCall(removedIn))}</p>}
         </div>
         {uncovered ? (
           <Tag tone="warn">{t('not_kept', { reason: uncovered })}</Tag>
         ) : (
-          <>
+          <div className="sk-line">
             <Button size="sm" aria-expanded={isComparing} onClick={() => setComparing(!isComparing)}>
               {t(isComparing ? 'diff_hide' : 'compare')}
             </Button>
             <Button variant="outline" size="sm" onClick={onRestore}>
               {t('restore')}
             </Button>
-          </>
+          </div>
         )}
       </div>
       {isComparing && <Comparison {...{ path, version, versions }} />}

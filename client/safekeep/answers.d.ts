@@ -24,7 +24,7 @@ export interface Status {
   vault: { bytes: number; quota: number; checkpoints: number } | null
 }
 
-/** The lines of `/status`. */
+/** The lines of `/safekeep`. */
 export interface Project {
   verdict: string
   gaps: string[]

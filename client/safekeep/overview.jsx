@@ -1,4 +1,4 @@
-// The counters, what `/status` says of the open project, and the vault's space.
+// The counters, what `/safekeep` says of the open project, and the vault's space.
 
 import { useAnswer } from '../connection.js'
 import { nameOf, number, size, t } from '../locale.js'

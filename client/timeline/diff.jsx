@@ -3,10 +3,10 @@
 import { Pill } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useState } from 'react'
 import { useAnswer } from '../connection.js'
+import { Scroller } from '../controls.jsx'
 import { useLiveAnswer } from '../live.js'
 import { size, t } from '../locale.js'
 import { inOrder, Loaded } from '../parts.jsx'
-import { Scroller } from '../controls.jsx'
 
 /** @import { Diff, Picture } from '../answers.d.ts' */
 /** @typedef {{ method: 'diff' | 'compare-versions', params: object, labels: [string, string] }} Comparison */

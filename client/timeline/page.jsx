@@ -128,13 +128,14 @@ function byTurn(receipts) {
 /** @param {Place & { turn: number, receipts: Receipt[] }} props */
 function Turn({ session, useChat, around, turn, receipts }) {
   const { summary } = useTurnNews(session, turn)
-  const { button, panel } = useRewind({ session, turn, summary, useChat })
+  const { state, button, panel } = useRewind({ session, turn, summary, useChat })
   return (
     <>
       <header className="sk-wrap">
         <h3 className="sk-name">
           <span className="sk-meta">{t('turn', { turn })}</span> {receipts.find(({ prompt }) => prompt)?.prompt}
         </h3>
+        {state}
         {button}
       </header>
       {panel}

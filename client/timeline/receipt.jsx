@@ -2,10 +2,10 @@
 
 import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useCallback, useState } from 'react'
+import { SearchBox } from '../controls.jsx'
 import { useLiveAnswer } from '../live.js'
 import { nameOf, size, t, time } from '../locale.js'
 import { Icon, Loaded, Pager, reveal, Tag, VerdictTag } from '../parts.jsx'
-import { SearchBox } from '../controls.jsx'
 import { EntryDiff } from './diff.jsx'
 import { ChangeCounts, changesIn, describeLoss, LossLines } from './standing.jsx'
 import { Undo } from './undo.jsx'

@@ -3,10 +3,10 @@
 import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useEffect, useRef, useState } from 'react'
 import { useAction, useAnswer } from '../connection.js'
+import { Scroller } from '../controls.jsx'
 import { refresh } from '../live.js'
 import { nameOf, t } from '../locale.js'
 import { inOrder, Loaded, reveal } from '../parts.jsx'
-import { Scroller } from '../controls.jsx'
 
 /** @import { ReactNode } from 'react' */
 /** @import { Excerpt, Plan, Work } from '../answers.d.ts' */
@@ -103,15 +103,17 @@ function Attempt({ kind, detail, subject, session, onDone, onClose, children, fo
             {t('undo_force')}
           </label>
         )}
-        {close(t('cancel'))}
-        <Button
-          variant="primary"
-          size="sm"
-          disabled={!plan || changesIn(plan) === 0 || Boolean(work.error)}
-          onClick={confirm}
-        >
-          {nameOf('confirm', kind)}
-        </Button>
+        <div className="sk-line">
+          {close(t('cancel'))}
+          <Button
+            variant="primary"
+            size="sm"
+            disabled={!plan || changesIn(plan) === 0 || Boolean(work.error)}
+            onClick={confirm}
+          >
+            {nameOf('confirm', kind)}
+          </Button>
+        </div>
       </div>
     </>
   )

@@ -11,7 +11,7 @@ import { BranchOffer } from './branch.jsx'
 /** @import { UseChat } from './branch.jsx' */
 
 /**
- * The two parts stand in different places of a turn's heading.
+ * The parts stand in different places of a turn's heading.
  * @param {{ session: string, turn: number, summary?: TurnSummary, useChat?: UseChat }} props
  */
 export function useRewind({ session, turn, summary, useChat }) {
@@ -21,14 +21,12 @@ export function useRewind({ session, turn, summary, useChat }) {
   const { id, rewound, rewoundBy } = summary
   const isRedo = rewound === 'wholly'
   const toggle = () => setOpen(open ? undefined : isRedo ? { id: rewoundBy } : { rewind: id })
+  const state = rewound !== 'no' && <Tag tone="info">{nameOf('rewound', rewound)}</Tag>
   const button = (
-    <>
-      {rewound !== 'no' && <Tag tone="info">{nameOf('rewound', rewound)}</Tag>}
-      <Button variant="outline" size="sm" aria-expanded={Boolean(open)} onClick={toggle}>
-        {!isRedo && <Icon name="undo" />}
-        {t(isRedo ? 'redo' : 'rewind')}
-      </Button>
-    </>
+    <Button variant="outline" size="sm" aria-expanded={Boolean(open)} onClick={toggle}>
+      {!isRedo && <Icon name="undo" />}
+      {t(isRedo ? 'redo' : 'rewind')}
+    </Button>
   )
   const isRewind = open && 'rewind' in open
   const panel = open && (
@@ -36,5 +34,5 @@ export function useRewind({ session, turn, summary, useChat }) {
       {isRewind && <BranchOffer session={session} turn={turn} useChat={useChat} />}
     </Undo>
   )
-  return { button, panel }
+  return { state, button, panel }
 }

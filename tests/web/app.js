@@ -67,12 +67,17 @@ export async function openApp(t, { files = {}, patch = [], steps, subagentSteps,
   const url = await addressOf(dsh)
   const browser = await chromium.launch({ executablePath: findChromium() })
   cleanups.unshift(() => browser.close())
-  const context = await browser.newContext({ locale: 'en-US', viewport: { width: 1280, height: 860 } })
-  context.setDefaultTimeout(WAIT_MS)
-  const page = await context.newPage()
   const errors = []
-  page.on('pageerror', (error) => errors.push(error.message))
-  await page.goto(url)
+  async function openWindow(storageState) {
+    const context = await browser.newContext({ locale: 'en-US', viewport: { width: 1280, height: 860 }, storageState })
+    context.setDefaultTimeout(WAIT_MS)
+    const page = await context.newPage()
+    page.on('pageerror', (error) => errors.push(error.message))
+    await page.goto(url)
+    return page
+  }
+  const page = await openWindow()
+  const context = page.context()
 
   const button = (name, within = page) => within.getByRole('button', { name, exact: true })
   const composer = page.locator('[data-composer-input], textarea')
@@ -82,7 +87,6 @@ export async function openApp(t, { files = {}, patch = [], steps, subagentSteps,
   return {
     page,
     button,
-    url,
     env,
     workspace,
     profileDir,
@@ -96,8 +100,13 @@ export async function openApp(t, { files = {}, patch = [], steps, subagentSteps,
     async step(title, run) {
       let passed = false
       await t.test(title, () => run().then(() => (passed = true)))
-      if (!passed) throw new Error('the later steps build on this one')
+      if (passed) return
+      const shown = await page.locator('.sk').allInnerTexts()
+      throw new Error(`the later steps build on this one. The page showed:\n${shown.join('\n')}`)
     },
+
+    /** In a window of its own: behind another tab, a page draws once a second and every click takes two. */
+    openSecondTab: async () => openWindow(await context.storageState()),
 
     async openWorkspace() {
       await button('Choose workspace').click()

@@ -128,10 +128,9 @@ test('the web app', { timeout: 300_000 }, async (t) => {
 
   await step('a setting applies without a restart, to the command line too, and can be reset', async () => {
     const inForm = (visit) => app.inSettings('Safekeep', (dialog) => openTab('Options', dialog).then(visit))
-    const choose = async (field, option) => {
-      await page.getByRole('button', { name: field }).click()
-      await page.getByRole('menuitem', { name: option }).click()
-      await button(`${field}: ${option}`).waitFor()
+    const choose = async (field, label) => {
+      await page.getByRole('combobox', { name: field }).selectOption({ label })
+      await page.locator('.sk-field', { hasText: field }).getByText('Set here').waitFor()
     }
     await inForm(async () => {
       await choose('On a severe loss', 'Deny')
@@ -143,8 +142,17 @@ test('the web app', { timeout: 300_000 }, async (t) => {
     assert.ok(app.exists('notes/draft.md'))
     await inForm(async () => {
       await button('Reset to “Automatic”').click()
-      await button('On a severe loss: Automatic').waitFor()
+      await page.getByRole('option', { name: 'Automatic', selected: true }).waitFor({ state: 'attached' })
     })
+  })
+
+  await step('rewinding the first turn offers a new conversation', async () => {
+    const first = page.getByRole('region', { name: 'Changes of turn 1' })
+    await button('Rewind', first).click()
+    await button('Confirm rewind', first).click()
+    await button('Start a new conversation', first).click()
+    await page.getByText('Removed the notes.').waitFor({ state: 'detached' })
+    assert.deepEqual([app.exists('summary.md'), await app.read('report.md')], [false, 'edited since\n'])
   })
 
   await step('the figures of the old route are served, but not to another origin or without the login', async () => {

@@ -26,7 +26,8 @@ function findFaults(root) {
   const edge = root.getBoundingClientRect().right
   for (const element of root.querySelectorAll('*')) {
     const own = [...element.childNodes].filter((node) => node.nodeType === Node.TEXT_NODE)
-    const text = element.placeholder || own.reduce((text, node) => text + node.data, '').trim()
+    const shown = element.placeholder || element.selectedOptions?.[0]?.text
+    const text = shown || own.reduce((text, node) => text + node.data, '').trim()
     if (!text || !element.checkVisibility() || element.closest(':disabled')) continue
     const ratio = contrast(element, element.placeholder ? '::placeholder' : null)
     const { width, height, right } = element.getBoundingClientRect()

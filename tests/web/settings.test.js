@@ -59,7 +59,7 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
 
   await step('with no language set, an English app gets English commands and approvals', async () => {
     await app.openWorkspace()
-    await page.locator('[data-composer-input]').fill('/statu')
+    await page.locator('[data-composer-input]').fill('/safekee')
     await shows('Show what is unprotected', page)
     await app.say('Tidy up.')
     const approval = page.locator('[data-approval-key]')
@@ -80,8 +80,7 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
   await step('the audit log is filtered by what became of a command, and tells how a trip ended', () =>
     inSafekeep('Audit log', async () => {
       const listed = async (group, count) => {
-        await dialog.getByRole('button', { name: /^Decision/ }).click()
-        await page.getByRole('menuitem', { name: group }).click()
+        await dialog.getByRole('combobox', { name: 'Decision' }).selectOption({ label: group })
         await page.waitForFunction((count) => document.querySelectorAll('.sk-audit').length === count, count)
         return dialog
           .locator('.sk-audit')
@@ -108,8 +107,7 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
       assert.equal(await explained.count(), 0)
       await button('Explain', dialog).click()
       await shows('Loses work', explained)
-      await dialog.getByRole('button', { name: /^Shell/ }).click()
-      await page.getByRole('menuitem', { name: 'cmd' }).click()
+      await dialog.getByRole('combobox', { name: 'Shell' }).selectOption('cmd')
       assert.deepEqual([await explained.count(), countFiles(join(app.workspace, 'photos'))], [0, 12])
 
       await page.route('**/safekeep/call', (route) => route.abort())
@@ -122,8 +120,7 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
     }),
   )
 
-  const second = await page.context().newPage()
-  await second.goto(app.url)
+  const second = await app.openSecondTab()
 
   await step('Overview shows an open loss and the space, and follows an undo in a second tab', () =>
     inSafekeep('Overview', async () => {
@@ -175,7 +172,7 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
       await dialog.getByRole('switch', { name: 'Stop mass deletions', checked: false }).waitFor()
       await shows('The breaker is turned off', banner)
       assert.deepEqual(saved('destructive-command-review'), { guardDeletions: false })
-      await button('Reset to “on”', second).click()
+      await button('Reset to “on”', second.locator('.sk-field', { hasText: 'Stop mass deletions' })).click()
       await shows('Protection is on', banner)
     })
     await second.close()
@@ -215,14 +212,19 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
       await tabTo(dialog.getByRole('radio', { name: /^The model.*severe/ }))
       await keyboard.press('ArrowUp')
       await dialog.getByRole('radio', { name: /^Only beyond undo.*No model is called/, checked: true }).waitFor()
-      await tabTo(dialog.getByRole('button', { name: /^On a severe loss/ }))
-      await keyboard.press('Enter')
-      await page.locator('[role="menuitem"]:focus').waitFor()
-      for (const key of ['End', 'Enter']) await keyboard.press(key)
-      await button('On a severe loss: Deny').waitFor()
-      for (const control of await dialog.locator('.sk-form :is(button, [type="number"], :checked)').all())
+      await tabTo(dialog.getByRole('combobox', { name: 'On a severe loss' }))
+      await keyboard.press('d')
+      await button('Reset to “Automatic”').waitFor()
+      await tabTo(dialog.getByRole('radio', { name: /^Ask.*you are asked about any loss/ }))
+      await keyboard.press('ArrowDown')
+      await dialog.getByRole('radio', { name: /^Allow.*can be undone goes ahead/, checked: true }).waitFor()
+      for (const control of await dialog.locator('.sk-form :is(button, select, [type="number"], input:checked)').all())
         await tabTo(control)
-      assert.deepEqual(saved('destructive-command-review'), { judge: 'undo', onDestructive: 'deny' })
+      assert.deepEqual(saved('destructive-command-review'), {
+        judge: 'undo',
+        onDestructive: 'deny',
+        failureMode: 'allow',
+      })
     }),
   )
 
@@ -282,10 +284,10 @@ test('the settings pages', { timeout: 300_000 }, async (t) => {
   })
 
   await step('commands follow the app into Chinese, unless a language is set', async () => {
-    await app.say('/status ')
+    await app.say('/safekeep ')
     await shows('里有不受保护的内容', page)
     await set('safekeep', 'language', 'en')
-    await app.say('/status ')
+    await app.say('/safekeep ')
     await shows('is unprotected:', page)
     assert.deepEqual(app.errors, [])
   })
@@ -298,6 +300,10 @@ test('with vault: false no page creates a vault', async (t) => {
   await app.page.getByText('Written.').waitFor()
   await app.page.getByRole('tab', { name: 'Timeline' }).click()
   await app.page.getByText(/vault is (turned )?off/).waitFor()
-  await app.inSettings('Safekeep', (dialog) => dialog.getByText(/Nothing in .* is protected/).waitFor())
+  await app.inSettings('Safekeep', async (dialog) => {
+    await dialog.getByText(/Nothing in .* is protected/).waitFor()
+    await app.button('File history', dialog).click()
+    await dialog.getByText('The vault has no files yet').waitFor()
+  })
   assert.deepEqual([app.exists('a'), existsSync(join(app.env.DSH_HOME, 'safekeep', 'vault'))], [true, false])
 })

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { readdir, readlink, symlink, writeFile } from 'node:fs/promises'
+import { readdir, readlink, rm, symlink, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
 import { test } from 'node:test'
 import { bash } from '../driver/run-host.js'
@@ -8,6 +8,7 @@ import { openApp } from './app.js'
 import { illegible } from './legible.js'
 
 const REVIEW = 'destructive-command-review'
+const REPOSITORIES = ['repo', 'other']
 const LONG_NAME = 'notes/deep/第三章 方法与实验 (修订稿) final.md'
 const picture = (base64) => Buffer.from(base64, 'base64')
 const ONE_WIDE = picture('R0lGODlhAQABAIAAAP8AAAAAACH5BAAAAAAALAAAAAABAAEAAAICRAEAOw==')
@@ -27,6 +28,7 @@ const files = {
   'logo.gif': ONE_WIDE,
   'next.gif': TWO_WIDE,
   'repo/code.js': 'committed\n',
+  'other/code.js': 'committed\n',
   'story.md': 'first\n',
   'poem.md': 'a poem of the past\n',
   'film.bin': Buffer.alloc(2 << 20, 'frame'),
@@ -35,29 +37,34 @@ const turns = {
   'Remove the notes.': 'rm -r notes',
   'Remove both.': 'rm a.md b.md',
   'Remove the data.': 'rm -r data',
-  'Rearrange.': 'mv old.md new.md; rm link; cp next.gif logo.gif',
-  'Reset the code.': 'git -C repo reset --hard',
+  'Rearrange.': [
+    'mkdir .agent-tmp; echo 1 > .agent-tmp/probe.py',
+    'rm -r .agent-tmp',
+    'mv old.md new.md; rm link; cp next.gif logo.gif',
+  ],
+  'Reset the code.': 'git -C repo reset --hard; git -C other reset --hard',
   'Write on.': 'echo second >> story.md; echo one > one.md; echo two > two.md',
   'Write the end.': 'echo third >> story.md; rm poem.md; echo cut > film.bin',
 }
 
-const git = ({ workspace, env }, ...words) =>
+const git = ({ workspace, env }, repository, ...words) =>
   execFileSync('git', ['-c', 'user.name=A', '-c', 'user.email=a@example.com', ...words], {
-    cwd: join(workspace, 'repo'),
+    cwd: join(workspace, repository),
     env,
     encoding: 'utf8',
   })
 
+/** Both repositories have a staged edit. In the second, nothing but git's index holds it. */
 async function prepare(place) {
   await symlink('story.md', join(place.workspace, 'link'))
-  for (const words of [
-    ['init', '-q'],
-    ['add', '.'],
-    ['commit', '-qm', 'first'],
-  ])
-    git(place, ...words)
-  await writeFile(join(place.workspace, 'repo/code.js'), 'staged\n')
-  git(place, 'add', '.')
+  for (const repository of REPOSITORIES) {
+    git(place, repository, 'init', '-q')
+    git(place, repository, 'add', '.')
+    git(place, repository, 'commit', '-qm', 'first')
+    await writeFile(join(place.workspace, repository, 'code.js'), `staged in ${repository}\n`)
+    git(place, repository, 'add', '.')
+  }
+  await rm(join(place.workspace, 'other/code.js'))
 }
 
 test('turns, the timeline and the history of a file', {
@@ -71,7 +78,7 @@ test('turns, the timeline and the history of a file', {
       { id: REVIEW, config: { judge: 'facts', guardDeletions: false } },
       { id: 'safekeep', config: { vaultMaxFileMb: 1 } },
     ],
-    steps: Object.values(turns).flatMap((command) => [bash(command), 'Finished.']),
+    steps: Object.values(turns).flatMap((commands) => [...[commands].flat().map((one) => bash(one)), 'Finished.']),
     subagentSteps: [bash('echo branch > branch.md'), 'Finished.'],
   })
   const { page, button, step } = app
@@ -126,6 +133,7 @@ test('turns, the timeline and the history of a file', {
     const name = await timeline.getByText(LONG_NAME, { exact: true }).boundingBox()
     assert.ok(name.width > 120 && name.height <= 60, JSON.stringify(name))
     assert.ok(await timeline.evaluate((element) => element.scrollWidth <= element.clientWidth))
+    await isReadable(timeline)
     await page.setViewportSize({ width: 1280, height: 860 })
   })
 
@@ -148,6 +156,34 @@ test('turns, the timeline and the history of a file', {
     assert.ok(!app.exists('notes'))
     await app.post('/api/safekeep/call', { method: 'change-setting', row: REVIEW, key: 'judge', value: 'undo' })
   })
+
+  await step(
+    'in a chain of undos every other one is undone, and undoing part of one leaves both partly so',
+    async () => {
+      /** The states of the receipts, oldest first. */
+      const expectStates = (states) =>
+        page.waitForFunction((expected) => {
+          const state = (head) => head.querySelector('.sk-tag[data-tone="info"]')?.textContent ?? '-'
+          return [...document.querySelectorAll('.sk-receipt-head')].map(state).reverse().join() === expected
+        }, states.join())
+      async function undoLatest(options) {
+        const latest = page.locator('.sk-receipt').filter({ has: page.getByRole('button', { expanded: true }) })
+        await page.locator('.sk-receipt-head').first().click()
+        await undo(latest, options)
+        await latest.locator('.sk-receipt-head').click()
+      }
+      await openTab('Timeline')
+      await expectStates(['-', 'Undone', '-'])
+      await undoLatest()
+      await expectStates(['Undone', '-', 'Undone', '-'])
+      await undoLatest()
+      await expectStates(['-', 'Undone', '-', 'Undone', '-'])
+      assert.ok(!app.exists('notes'))
+      await undoLatest({ paths: ['0.txt'] })
+      await expectStates(Array(5).fill('Partly undone').concat('-'))
+      assert.deepEqual(await readdir(join(app.workspace, 'notes')), ['0.txt'])
+    },
+  )
 
   await step('a file that is restored twice leaves the call partly undone, naming the other', async () => {
     await play(2)
@@ -191,7 +227,7 @@ test('turns, the timeline and the history of a file', {
 
   await step('a hard reset names the staged edit, and the keyboard alone rewinds it', async () => {
     await play(5)
-    await shows('changes that were staged but not committed', ending(5))
+    await shows(/repo\/code\.js.*changes that were staged but not committed/, ending(5))
     assert.doesNotMatch(await ending(5).innerText(), /history/)
     await button('Rewind', ending(5)).press('Enter')
     await shows('roll back what git has staged', ending(5))
@@ -200,7 +236,7 @@ test('turns, the timeline and the history of a file', {
       await page.keyboard.press('Tab')
     await page.keyboard.press('Enter')
     await shows('Rewound', ending(5))
-    assert.equal(git(app, 'show', ':code.js'), 'staged\n')
+    for (const name of REPOSITORIES) assert.equal(git(app, name, 'show', ':code.js'), `staged in ${name}\n`)
     await button('Close', ending(5)).press('Enter')
     assert.ok(await isFocused('Undo the rewind'))
   })
@@ -228,7 +264,7 @@ test('turns, the timeline and the history of a file', {
       await shows(text, ending(6))
     await isReadable(ending(6))
     await button('Confirm rewind', ending(6)).click()
-    await shows('Partly rewound', ending(6))
+    await shows('Rewind incomplete', ending(6))
     const found = await Promise.all(['story.md', 'poem.md', 'two.md'].map(app.read))
     assert.deepEqual([...found, app.exists('one.md')], [files['story.md'], files['poem.md'], 'mine\n', false])
   })
@@ -239,6 +275,7 @@ test('turns, the timeline and the history of a file', {
       await button('Branch from before this turn').click()
       await ending(6).waitFor({ state: 'detached' })
       await button('3 still missing', ending(3)).waitFor()
+      await button('1 cleaned, 2 B freed').waitFor()
       await app.say('Go another way.')
       await shows('Added 1', ending(6))
       const heard = JSON.stringify(app.requests.findLast(({ kind }) => kind === 'subagent').body)
@@ -250,7 +287,7 @@ test('turns, the timeline and the history of a file', {
     },
   )
 
-  await step('a rewind in the branch reaches into the turns that it inherited', async () => {
+  await step('a rewind in the branch reaches into the turns that it inherited, and can be undone', async () => {
     const turn = page.locator('.sk-turns > li').filter({ hasText: 'Remove the data.' })
     await button('Rewind', turn).click()
     await shows('Go another way.', turn)
@@ -261,6 +298,11 @@ test('turns, the timeline and the history of a file', {
       [true, false, true],
     )
     await shows('Rewound', page.locator('.sk-turns header').filter({ hasText: 'Go another way.' }))
+    await button('Close', turn).click()
+    await button('Undo the rewind', turn).click()
+    await button('Confirm undo', turn).click()
+    await button('Rewind', turn).waitFor()
+    assert.deepEqual([app.exists('data/rest'), await app.read('branch.md')], [false, 'branch\n'])
   })
 
   await step(
@@ -292,8 +334,8 @@ test('turns, the timeline and the history of a file', {
         const ended = versions.filter({ hasText: /The agent.*Write the end\./ })
         await button('Compare', ended).click()
         await shows('second', ended.locator('[data-sign="-"]'))
-        await dialog.getByRole('button', { name: 'Compare with' }).click()
-        await page.getByRole('menuitem', { name: /The agent/ }).click()
+        const other = await dialog.getByRole('option', { name: /The agent/ }).getAttribute('value')
+        await dialog.getByRole('combobox', { name: 'Compare with' }).selectOption(other)
         assert.deepEqual(await ended.locator('[data-sign="+"] td:last-child').innerText(), 'third')
         await isReadable(dialog.locator('.sk'))
         await restore(ended)
