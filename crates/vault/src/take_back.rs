@@ -23,6 +23,8 @@ use super::{
 
 /// How many conflicts are traced to the call that caused them.
 const MAX_TRACED: usize = 200;
+/// How many times smaller than its content an archive is taken to be, at most.
+const MAX_COMPRESSION: u64 = 100;
 const NANOS_PER_MILLI: i64 = 1_000_000;
 
 impl Vault {
@@ -49,6 +51,7 @@ impl Vault {
         let mut calls: Vec<(i64, ReversedCall)> = records.par_iter().map(split).collect::<Result<_>>()?;
         calls.sort_by_key(|(ended, _)| *ended);
         let mut calls: Vec<ReversedCall> = calls.into_iter().map(|(_, call)| call).collect();
+        strand_possible_copies(&mut calls);
         let snapshots: Vec<Digest> = calls.iter().map(|call| call.before).collect();
 
         let repositories = Repositories::changed_by(&calls, &mut snapshot, content, selection.force)?;
@@ -123,11 +126,9 @@ fn split(
         selection.force || selection.only_missing || (record.origin.gives_back() && !record.is_unattended());
     let mut differences = snapshot::compare(index, &before, &after)?.differences;
     lend_content(&mut differences);
-    // A new file may be an archive of what was lost, or that file itself, moved from another disk.
-    let is_lost = |one: &&Difference| entries.get(one.path.as_path()).is_some_and(|entry| entry.lost);
-    let lost_for_good = (differences.iter().any(|one| one.before.is_none()))
-        .then(|| differences.iter().filter(is_lost).find_map(|one| content.lacks(&one.path, one.node())))
-        .flatten();
+    let lost = differences.iter().filter(|one| !takes_all && entries.get(&*one.path).is_some_and(|entry| entry.lost));
+    let unheld = lost.filter_map(|one| Some((one.node().stat.size, content.lacks(&one.path, one.node())?)));
+    let lost_for_good = unheld.min_by_key(|(bytes, _)| *bytes);
 
     let mut call = ReversedCall {
         before,
@@ -135,6 +136,7 @@ fn split(
         own: Vec::new(),
         foreign: Vec::new(),
         stranded: Vec::new(),
+        lost_for_good,
         returns_vanished: is_undo,
     };
     for difference in differences {
@@ -155,10 +157,8 @@ fn split(
             // New objects have no entries. They go only with a repository that goes.
             None => node.git && difference.before.is_none() && super::pins::extension(&difference.path).is_some(),
         };
-        let made = entry.filter(|entry| difference.before.is_none() && !entry.folder && is_own && !takes_all);
-        if let Some(reason) =
-            made.and_then(|entry| entry.uncovered.or(lost_for_good.filter(|_| !entry.moved && !entry.git)))
-        {
+        let is_made = difference.before.is_none() && is_own && !takes_all;
+        if let Some(reason) = entry.and_then(|entry| entry.uncovered).filter(|_| is_made) {
             call.stranded.push((difference, reason));
         } else if is_own {
             call.own.push(difference);
@@ -167,6 +167,24 @@ fn split(
         }
     }
     Ok(call)
+}
+
+/// The files that a call made may be an archive of what it or a later call lost for good, or a copy on another disk.
+fn strand_possible_copies(calls: &mut [ReversedCall]) {
+    let mut smallest = None;
+    for call in calls.iter_mut().rev() {
+        smallest = smallest.into_iter().chain(call.lost_for_good).min_by_key(|(bytes, _)| *bytes);
+        let Some((lost_bytes, reason)) = smallest else { continue };
+        let moved: HashSet<_> = call.own.iter().filter_map(|one| one.before.as_ref()).map(identity).collect();
+        let is_made = |one: &Difference| {
+            let node = one.node();
+            one.before.is_none() && !node.is_folder() && !node.git && !moved.contains(&identity(node))
+        };
+        let made_bytes: u64 = call.own.iter().filter(|one| is_made(one)).map(|one| one.node().stat.size).sum();
+        if made_bytes >= lost_bytes / MAX_COMPRESSION {
+            call.stranded.extend(call.own.extract_if(.., |one| is_made(one)).map(|one| (one, reason)));
+        }
+    }
 }
 
 /// A file that was not held under its old name is held under its new one, if the call only moved it.

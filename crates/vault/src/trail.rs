@@ -22,6 +22,8 @@ pub struct ReversedCall {
     pub foreign: Vec<(Difference, Option<Author>)>,
     /// What appeared and stays, since it may be all that is left of something which cannot come back, for that reason.
     pub stranded: Vec<(Difference, Reason)>,
+    /// The size of the smallest of its losses that cannot come back, and why not.
+    pub lost_for_good: Option<(u64, Reason)>,
     /// What vanished comes back even if it is not known who removed it.
     pub returns_vanished: bool,
 }

@@ -209,3 +209,17 @@ fn what_the_person_has_gone_on_with_in_git_is_not_pulled_from_under_them() {
         assert_eq!(seen(), before, "{agent}, then {person}");
     }
 }
+
+#[test]
+fn an_archive_of_what_a_later_call_lost_for_good_stays() {
+    let f = Fixture::new(&[]).with(serde_json::json!({ "vaultQuotaMb": 2 }));
+    let film = crate::fixture::noise(1, 3 << 20);
+    f.write("film", &film);
+    f.call(|| f.write("script", "too small to hold it"));
+    f.call(|| f.write("film.tar", [&b"header"[..], &film].concat()));
+    f.call(|| f.remove("film"));
+    f.pass_hours(2);
+    f.vault.gc().unwrap();
+    f.rewind(1);
+    assert_eq!(["film", "film.tar", "script"].map(|name| f.exists(name)), [false, true, false]);
+}
