@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -90,6 +90,12 @@ impl Project {
     }
 }
 
+/// Wine goes on reporting what happens in a moved folder under its old name, so there the folders stay in place.
+fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    let is_wine = cfg!(windows) && std::env::var_os("WINEPREFIX").is_some();
+    if is_wine && from.is_dir() { Err(io::ErrorKind::Unsupported.into()) } else { fs::rename(from, to) }
+}
+
 /// Some of these fail, as when a folder is moved into itself. That is a change like any other: none.
 fn change_at_random(project: &Project, random: &mut fastrand::Rng, step: usize) {
     let mut place = || {
@@ -110,12 +116,12 @@ fn change_at_random(project: &Project, random: &mut fastrand::Rng, step: usize) 
         3 => fs::File::options().append(true).open(one).and_then(|mut file| file.write_all(b"more")),
         4 => fs::remove_file(one),
         5 => fs::remove_dir_all(one),
-        6 | 7 => fs::rename(one, other),
+        6 | 7 => rename(&one, &other),
         8 => fs::remove_dir_all(&one)
             .and_then(|()| fs::create_dir(&one))
             .and_then(|()| fs::write(one.join("b"), content)),
-        9 => fs::rename(&parked, one).or_else(|_| fs::rename(other, parked)),
-        10 => fs::rename(&one, &parked).and_then(|()| fs::rename(&other, one)).and_then(|()| fs::rename(parked, other)),
+        9 => rename(&parked, &one).or_else(|_| rename(&other, &parked)),
+        10 => rename(&one, &parked).and_then(|()| rename(&other, &one)).and_then(|()| rename(&parked, &other)),
         #[cfg(unix)]
         11 => std::os::unix::fs::symlink(other, one),
         _ => fs::metadata(&one).and_then(|metadata| {
@@ -178,6 +184,18 @@ fn every_change_made_before_a_look_is_in_it() {
             project.write(&format!("src/new{round}"), "new");
             project.assert_true_to_disk(&format!("round {round}"));
         }
+        assert!(project.tree.is_watched());
+    }
+}
+
+#[test]
+fn folders_that_swap_names_show_each_other_s_files() {
+    for start in WATCHERS {
+        let project = Project::new(*start, &["one/deep/first", "two/deep/second"]);
+        for (from, to) in [("one", "parked"), ("two", "one"), ("parked", "two")] {
+            fs::rename(project.root.join(from), project.root.join(to)).unwrap();
+        }
+        project.assert_true_to_disk("swapped");
         assert!(project.tree.is_watched());
     }
 }
