@@ -24,8 +24,8 @@ const UNLOAD_AFTER: Duration = Duration::from_secs(60 * 60);
 const HOUSEKEEPING_PAUSE: Duration = Duration::from_secs(2);
 const BACKGROUND_PATIENCE: Duration = Duration::from_secs(10);
 
-/// A missed event can cost a file's latest version, and only inotify has been shown to miss none.
-pub const WATCHES_BY_DEFAULT: bool = cfg!(target_os = "linux");
+/// A missed event can cost a file's latest version, and the watcher of macOS has never run.
+pub const WATCHES_BY_DEFAULT: bool = cfg!(any(target_os = "linux", windows));
 
 static MAY_WATCH: AtomicBool = AtomicBool::new(WATCHES_BY_DEFAULT);
 static REGISTRY: Mutex<Registry> =
