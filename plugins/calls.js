@@ -103,7 +103,9 @@ export async function callOf(ctx, native, exec, describe) {
   const { agent, name: tool, callId, signal } = exec
   if (!agent || calls.has(exec)) return calls.get(exec)
   // In 0.2 a tool whose directory has vanished runs in the project instead. It reports a failure of that itself.
-  await Promise.allSettled([ctx.get('workingDirectory')?.ensure(agent, signal)])
+  const directory = ctx.get('workingDirectory')
+  const hasLeftProject = directory && directory.get(agent.session) !== agent.session.header.cwd
+  if (hasLeftProject) await Promise.allSettled([directory.ensure(agent, signal)])
   const { cwd, ...caller } = { ...callerOf(ctx, agent.session), callId }
   const given = Object.entries(exec.arguments ?? {}).filter(([, value]) => value !== null && value !== undefined)
   const texts = given.map(([name, value]) => [name, typeof value === 'string' ? value : JSON.stringify(value)])

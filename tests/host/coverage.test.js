@@ -58,6 +58,17 @@ scenario('the project stays protected after working_directory', async (t) => {
   assert.ok(t.read('notes/n1.md'), 'the notes are gone')
 })
 
+scenario('a command whose folder has just vanished is measured in the project, where it runs', async (t) => {
+  t.sh('mkdir empty; echo mine > notes.md')
+  const together = [bash('rmdir ../empty'), bash('rm notes.md')]
+  const run = await t.dsh([tool('working_directory', { cd: 'empty' }), together], {
+    reviewer: 'harmful',
+    answer: 'rejected',
+  })
+  assert.match(run.approvals[0].reason, /workspace.notes\.md/)
+  assert.equal(t.read('notes.md'), 'mine')
+})
+
 scenario('working_directory does not copy the home folder', async (t) => {
   t.sh('mkdir ~/.ssh; head -c 20000000 /dev/urandom > ~/.ssh/key')
   await t.dsh([tool('working_directory', { cd: t.home }), '$ touch x'])
