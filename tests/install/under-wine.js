@@ -49,7 +49,7 @@ test('in DSH a command is refused, and a deletion is undone', async (t) => {
     files: { 'thesis/第一章.md': 'chapter\r\n', '草稿/idea.md': 'idea\r\n' },
     steps: [
       { tool: 'pwsh', args: { command: 'Remove-Item -Recurse -Force thesis', description: 'scripted command' } },
-      { tool: 'fsx_delete', args: { path: '草稿', recursive: true } },
+      { tool: 'fsx_delete', args: { path: '草稿' } },
       { tool: 'fsx_list', args: { path: '.' } },
     ],
     reviewer: ['{"destructive":true,"reason":"the only copy"}'],

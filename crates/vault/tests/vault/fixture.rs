@@ -42,6 +42,10 @@ pub struct Fixture {
 }
 
 pub fn settings(home: &Path, mut config: Value) -> Settings {
+    // Wine reports changes under the names of folders that other tests have moved or removed.
+    if cfg!(windows) && std::env::var_os("WINEPREFIX").is_some() {
+        tree::allow_watching(false);
+    }
     for (key, value) in [("vaultMinFreeMb", 0), ("vaultBudgetMs", 120_000)] {
         config.as_object_mut().unwrap().entry(key).or_insert(value.into());
     }
