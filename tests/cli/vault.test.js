@@ -47,7 +47,10 @@ test('restore shows its plan, changes nothing without --yes, and can be undone',
 
   const restored = json('restore', id, '--yes')
   assert.deepEqual([restored.applied, read('草稿/a.md'), read('b')], [true, '草稿/a.md', 'b'])
-  assert.match(run('undo', String(restored.id), 'b', '--yes').stdout, /To reverse this: node ".*dsh-safekeep\.js" undo 3/)
+  assert.match(
+    run('undo', String(restored.id), 'b', '--yes').stdout,
+    /To reverse this: node ".*dsh-safekeep\.js" undo 3/,
+  )
   assert.deepEqual([read('草稿/a.md'), read('b')], ['草稿/a.md', 'later'])
 })
 
