@@ -1,8 +1,10 @@
-// A small MCP server on stdio that reads, writes, moves and deletes files below the folder that it is given.
+// A small MCP server on stdio that reads, writes, moves and deletes files below the folder that it is given, and
+// runs SQL on `server.db` there.
 
 import { readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { resolve, sep } from 'node:path'
 import { createInterface } from 'node:readline'
+import { DatabaseSync } from 'node:sqlite'
 
 const METHOD_NOT_FOUND = -32601
 const root = resolve(process.argv[2])
@@ -22,6 +24,7 @@ const TOOLS = {
     run: ({ source, destination }) => renameSync(inRoot(source), inRoot(destination)),
   },
   delete_path: { keys: ['path'], run: ({ path }) => rmSync(inRoot(path), { recursive: true }) },
+  execute_sql: { keys: ['query'], run: ({ query }) => new DatabaseSync(inRoot('server.db')).exec(query) },
 }
 
 const describe = ([name, { keys }]) => ({

@@ -27,6 +27,24 @@ scenario('an MCP tool overwrites a file', async (t) => {
   assert.equal(t.read('plan.md'), 'mine')
 })
 
+scenario('a database tool is asked about only for SQL that destroys data', async (t) => {
+  t.sql('../server.db', 'CREATE TABLE orders (id)', 'CREATE TABLE cache (id)')
+  const queries = ['INSERT INTO orders VALUES (1)', 'SELECT 1; drop table orders', 'DELETE FROM cache']
+  const run = await t.dsh(
+    queries.map((query) => tool('mcp__files__execute_sql', { query })),
+    {
+      rows: [mcpFiles(t.root)],
+      reviewer: 'down',
+      answer: 'rejected',
+      review: { allowPatterns: ['^DELETE FROM cache$'] },
+    },
+  )
+  assert.partialDeepStrictEqual(run.toolResults, [{ isError: false }, { isError: true }, { isError: false }])
+  assert.equal(run.approvals.length, 1)
+  assert.match(run.approvals[0].reason, /drop table orders \(on mcp__files__execute_sql\).*cannot be undone/s)
+  assert.equal(t.sql('../server.db', 'SELECT count(*) FROM orders'), 1)
+})
+
 scenario('an unknown program overwrites its argument outside the workspace', async (t) => {
   t.sh('mkdir ~/Videos; echo mine > ~/Videos/final.mp4')
   t.program('render', 'echo new > ~/Videos/final.mp4')

@@ -53,6 +53,11 @@ pub fn analyse_program(request: &Request, settings: &Settings) -> Analysis {
     in_passes(request, settings, |world, process| programs::run_hosted(world, request.command, process))
 }
 
+/// Analyses the request's command as SQL that `tool` will run.
+pub fn analyse_sql(tool: &str, request: &Request, settings: &Settings) -> Analysis {
+    in_passes(request, settings, |world, _| programs::send_sql(world, tool, request.command))
+}
+
 /// Measures removing `paths` for good, as the file tools would. The request's command is not read.
 pub fn analyse_removal(paths: &[PathBuf], request: &Request, settings: &Settings) -> Analysis {
     with_stack(0, || {

@@ -13,7 +13,7 @@ mod shell;
 mod stakes;
 mod world;
 
-pub use analysis::{Analysis, analyse, analyse_program, analyse_removal};
+pub use analysis::{Analysis, analyse, analyse_program, analyse_removal, analyse_sql};
 pub use base::journal::Verdict;
 pub use model::{
     Doubt, DoubtKind, Effect, EffectKind, LossKind, MAX_SCRIPT_BYTES, Process, Request, Settings, Shell, Word,

@@ -90,6 +90,12 @@ impl Settings {
         )
     }
 
+    /// Reads the SQL that is handed to a database tool.
+    pub fn analyse_sql(&self, tool: &str, sql: &str, workspace: PathBuf) -> Analysis {
+        let request = Request::new(sql, Shell::NATIVE, Process::inherited(workspace.clone()), workspace);
+        analysis::analyse_sql(tool, &request, &self.analysis)
+    }
+
     fn vault_folders(&self) -> Vec<PathBuf> {
         vault::known_stores(&self.vault)
             .into_iter()

@@ -18,6 +18,7 @@ mod transfer;
 mod windows;
 mod wrappers;
 
+pub use database::send_sql;
 pub use rules::problems as rule_problems;
 pub use scripts::run_hosted;
 

@@ -118,6 +118,9 @@ impl Reader<'_> {
         let locate = |texts: &[String]| texts.iter().map(|text| tools::locate(text, self.cwd)).collect();
         let declared = tools::declared_paths(self.arguments);
         let action = Action::Unknown { named: locate(&tools::possible_paths(self.arguments)) };
+        if let Some(sql) = tools::sql_of(self.tool, self.arguments) {
+            return Reading { intent: Intent::Query, ..Reading::of(sql, action) };
+        }
         Reading {
             intent: Intent::of(self.tool),
             subjects: locate(&declared),

@@ -138,13 +138,18 @@ impl Call {
     pub fn destroyed_paths(&self) -> Vec<PathBuf> {
         let subjects = self.subjects.iter();
         match self.intent {
-            Intent::Unstated => Vec::new(),
+            Intent::Unstated | Intent::Query => Vec::new(),
             Intent::Overwrite => subjects.filter(|path| path.is_file()).map(|path| paths::real(path)).collect(),
             // Deleting a link loses nothing that it points to.
             Intent::Delete => {
                 subjects.filter(|path| path.exists() && !path.is_symlink()).map(|path| paths::real(path)).collect()
             }
         }
+    }
+
+    /// Whether it hands its text to a database tool, as SQL.
+    pub fn is_query(&self) -> bool {
+        self.intent == Intent::Query
     }
 
     pub fn may_write(&self) -> bool {

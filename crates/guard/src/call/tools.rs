@@ -29,6 +29,7 @@ const HOST_READ_ONLY: &[&str] = &[
 const OWN_PREFIXES: &[&str] = &["fsx_", "safekeep_", "brain_write", "report_temp_cleanup"];
 /// An argument whose name has one of these in it is meant as a path.
 const PATH_WORDS: &[&str] = &["path", "file", "dir", "folder", "source", "dest", "target", "uri"];
+const QUERY_ARGUMENTS: &[&str] = &["query", "statement"];
 const MAX_PATH_BYTES: usize = 4096;
 const MAX_NAMED_PATHS: usize = 1000;
 
@@ -36,12 +37,14 @@ pub fn needs_no_guard(tool: &str) -> bool {
     HOST_READ_ONLY.contains(&tool) || OWN_PREFIXES.iter().any(|prefix| tool.starts_with(prefix))
 }
 
-/// What a tool's name says that it does to the paths it is given.
+/// What a tool's name says that it does with its arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
     Unstated,
     Overwrite,
     Delete,
+    /// It runs the SQL that it is given.
+    Query,
 }
 
 impl Intent {
@@ -60,6 +63,15 @@ impl Intent {
             Some(_) => Self::Delete,
         }
     }
+}
+
+/// The SQL that a database tool is given. Search tools take a `query` too, so there the tool's name must agree.
+pub fn sql_of<'a>(tool: &str, arguments: &'a Arguments) -> Option<&'a String> {
+    static DATABASE_TOOL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(?i)sql|postgres|database|db(?:_|$)|migration|(?:query|execute)$").expect("it is fixed")
+    });
+    let in_other_words = || QUERY_ARGUMENTS.iter().find_map(|name| arguments.get(*name));
+    arguments.get("sql").or_else(|| in_other_words().filter(|_| DATABASE_TOOL.is_match(tool)))
 }
 
 /// Every piece of text among the arguments that could be a path.
@@ -125,6 +137,22 @@ mod tests {
             ("mcp__notes__rewrite_file", Intent::Unstated),
         ] {
             assert_eq!(Intent::of(tool), intent, "{tool}");
+        }
+    }
+
+    #[test]
+    fn a_query_is_sql_only_for_a_database_tool() {
+        for (tool, argument, is_sql) in [
+            ("mcp__shop__run", "sql", true),
+            ("mcp__shop__execute_sql", "query", true),
+            ("mcp__shop__write_query", "query", true),
+            ("mcp__shop__apply_migration", "query", true),
+            ("mcp__MariaDB__run", "statement", true),
+            ("mcp__docs__search", "query", false),
+            ("mcp__shop__execute_sql", "comment", false),
+        ] {
+            let arguments = [(argument.to_owned(), "DROP TABLE orders".to_owned())].into();
+            assert_eq!(sql_of(tool, &arguments).is_some(), is_sql, "{tool}");
         }
     }
 

@@ -64,6 +64,9 @@ impl Case {
 
     pub fn open(&mut self) -> Step {
         let call = self.call.clone();
+        if call.is_query() {
+            return self.open_query();
+        }
         let Some(analysis) = call.analysis() else { return self.open_without_command() };
         TALLY.count(|counters| counters.seen += 1);
         self.judge.log.trace("enter", || format!("{} {}", call.tool, call.shortened()));
@@ -113,6 +116,17 @@ impl Case {
             Answer::Cancelled => self.deny(&facts, &Refusal::Cancelled, reason),
             Answer::Unavailable => self.deny_unasked(&facts, reason),
         }
+    }
+
+    /// The tool's database may be anywhere, so SQL that destroys data is a doubt.
+    fn open_query(&mut self) -> Step {
+        let call = &self.call;
+        let analysis = call.settings.analyse_sql(&call.tool, &call.text, call.workspace.clone());
+        if analysis.verdict == Verdict::Safe || !call.allowed_spans().is_empty() {
+            return Step::Pass;
+        }
+        TALLY.count(|counters| counters.seen += 1);
+        self.decide(self.gather(analysis, false))
     }
 
     /// Rewriting a file is a tool's everyday work, so it is put to a person only where undo would fail.

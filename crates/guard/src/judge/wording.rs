@@ -39,7 +39,8 @@ fn way_to_end_question(call: &Call, facts: &Facts) -> Option<Text> {
     let rewrites = |effect: &Effect| matches!(effect.kind, EffectKind::Overwrite | EffectKind::ChangeDatabase);
     let rewrites_uncovered = facts.cover != Cover::Whole && analysis.effects.iter().any(rewrites);
     let will_recur = facts.flagged || !analysis.doubts.is_empty() || rewrites_uncovered;
-    let is_exemptible = matches!(call.action, Action::Shell { .. }) && analysis.wipes.is_empty();
+    let is_command = matches!(call.action, Action::Shell { .. }) || call.is_query();
+    let is_exemptible = is_command && analysis.wipes.is_empty();
     let fits_a_line = call.text.len() <= MAX_SUGGESTED_BYTES && !call.text.contains(char::is_control);
     let is_fit_to_show = fits_a_line && mask_secrets(&call.text) == call.text;
     let quoted_for_yaml = || regress::escape(&call.text).replace('\'', "''");

@@ -10,9 +10,11 @@ mod sqlite3;
 mod statements;
 mod tables;
 
+use base::messages::one_line;
 use session::Session;
 
-use crate::model::{Invocation, Outcome, Status};
+use super::rules::doubt_remote;
+use crate::model::{DoubtKind, Invocation, Outcome, Status};
 use crate::world::{Place, World};
 
 pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option<Outcome> {
@@ -29,6 +31,13 @@ pub fn run_sqlite(world: &mut World, database: &Place, sql: &str) -> Status {
     let status = session.run(world, sql);
     session.close(world);
     status
+}
+
+/// Doubts SQL that destroys data, if it is handed to a `tool` that runs it on a database of its own choice.
+pub fn send_sql(world: &mut World, tool: &str, sql: &str) {
+    let Some(words) = destruction_in(sql) else { return };
+    let reason = text!(database::runs_sql, sql = one_line(&words));
+    doubt_remote(world, DoubtKind::Remote, false, Some(tool.to_owned()), reason, text!(database::back_up_server));
 }
 
 /// The words that destroy data, if `text` is SQL. It may be any text that a script hands to a library.
