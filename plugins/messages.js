@@ -30,7 +30,7 @@ export function message(key, values = {}) {
   /** @param {keyof Message} code */
   const fill = (code) =>
     catalogue[key][code].replace(/\{(\w+)\}/g, (_, name) => {
-      const value = { cli, ...values }[name]
+      const value = name === 'cli' ? cli : values[name]
       return typeof value === 'string' ? value : value[code]
     })
   return { zh: fill('zh'), en: fill('en') }
