@@ -68,8 +68,8 @@ export declare class ShellState {
 export declare class ToolCall {
   /** Whether `begin` and `end` are known to have nothing to do. Each trip to another thread has its cost. */
   get inert(): boolean
-  /** Takes the checkpoint, just before the tool runs. */
-  begin(): Promise<void>
+  /** Takes the checkpoint, just before the tool runs. Returns why it must not run after all. */
+  begin(): Promise<string | null>
   /** After `begin`: what its checkpoint leaves unprotected, the first time that a session meets it. */
   unprotected(): string | null
   /** Notes that it goes on as a job. */
