@@ -1,32 +1,98 @@
 # Programs that need no code of their own. Options are written without dashes, with spaces between them.
 
-# They write nothing, unless one of the options in `unless` is given. With `passesInput`, what they print keeps the
-# content of their input. A test checks that each of `reads` is read-only, and none of `writes`.
+# They write nothing, short of the `sideEffects` below. With `passesInput`, what they print keeps the content of their
+# input. A test checks that each of `reads` is read-only.
 readers:
   - programs:
       [du, df, stat, diff, cmp, comm, md5sum, sha1sum, sha256sum, sha512sum, shasum, cksum, od, hexdump, strings, ps,
        pgrep, top, free, uptime, uname, hostname, id, groups, who, nproc, lsof, netstat, lscpu, lsblk, locale, type,
-       whereis, man, more, expr, bc, cal, tput, locate, ag, ack, zgrep, getent, dig, nslookup, ping]
+       whereis, man, more, expr, bc, cal, tput, locate, ag, ack, zgrep, getent, dig, nslookup, ping, tree, rg, less,
+       file]
     reads: [du -sh notes, diff -r notes /etc]
   - programs: [where, findstr, tasklist, systeminfo, driverquery, getmac, fc, comp, chcp, ver, vol]
     passesInput: true
     reads: [findstr /s todo notes]
+
+# Options with which a call that otherwise only reads writes a file or starts a program, and so counts as an unknown
+# program. A long option may be cut short. `words` are wildcards for an argument that does the same, and `valued` are
+# other options that take a value. A test checks that each of `reads` is read-only, and none of `writes`.
+sideEffects:
   - programs: [tree]
-    unless: o
+    options: o R
     reads: [tree -L 2]
-    writes: [tree -o tree.txt]
+    writes: [tree -o tree.txt, tree -R -L 2 -H .]
   - programs: [rg]
-    unless: pre
-    reads: [rg -o todo]
-    writes: [rg --pre ./convert todo]
-  - programs: [less]
-    unless: o O log-file LOG-FILE
-    reads: [less notes/a.md]
-    writes: [less -O copy.md]
+    options: pre hostname-bin
+    reads: [rg -o todo, rg --pretty todo]
+    writes: [rg --pre ./convert todo, rg --hostname-bin=./name todo]
+  - programs: [ag, ack]
+    options: pager ackrc output
+    reads: [ag --nopager todo]
+    writes: [ag --pager ./show todo, ack --pag=./show todo]
+  - programs: [less, more]
+    options: o O log-file LOG-FILE
+    words: ['+*[|!]*']
+    reads: [less +G notes/a.md]
+    writes: [less -O copy.md, more -o copy.md, "less '+!./show' notes/a.md"]
+  - programs: [man]
+    options: P pager H html X gxditview C config-file c catman u update
+    reads: [man -k tar]
+    writes: [man -P ./show tar, man --html=./show tar]
   - programs: [file]
-    unless: C compile
+    options: C compile
     reads: [file notes/a.md]
     writes: [file -C -m magic]
+  - programs: [lsof]
+    options: D
+    valued: i
+    reads: [lsof -iUDP]
+    writes: [lsof -Db./cache]
+  - programs: [fc]
+    options: s e
+    reads: [fc /b a b]
+    writes: [fc -s]
+  - programs: [tar, bsdtar]
+    options: index-file volno-file g listed-incremental I use-compress-program to-command checkpoint-action F
+      info-script new-volume-script rsh-command rmt-command
+    valued: f C
+    words: ['*([txOvf])[gIF]*([txOvf])']
+    reads: [tar -tvf a.tar, tar tzf a.tgz, tar -xOf a.tar LICENSE]
+    writes: [tar -t --index-file=list, tar -tf a.tar --index list, tar -xOf a.tar --to-command=./take, tar tIf ./unpack a]
+  - programs: [xz, unxz, zstd, unzstd]
+    options: o files files0 filelist trace
+    reads: [xz -l a.xz, zstd -dc a.zst]
+    writes: [xz --files=list, zstd -oa.zst, zstd -c a -o a.zst]
+  - programs: [sort]
+    options: compress-program
+    reads: [sort -c notes/a.md]
+    writes: [sort --compress-program=./pack notes/a.md]
+  - programs: [iconv, shuf]
+    options: output
+    reads: [iconv -f gbk -t utf-8 notes/a.md]
+    writes: [shuf --out=mixed.md notes/a.md]
+  - programs: [awk, gawk]
+    options: o pretty-print p profile d dump-variables D debug l load e source E exec file include
+    valued: F v
+    reads: ["awk -Fd -vlevel=1 '{print $1}' notes/a.md"]
+    writes: [gawk --profile=notes/a.md 1, gawk -d 1, gawk --file=edit.awk notes/a.md, gawk --include=inplace 1 notes/a.md]
+  - programs: [find]
+    words: [-fprintf]
+    reads: [find . -printf %p]
+    writes: [find . -fprintf list %p]
+  - programs: [git]
+    options: ext-diff upload-pack lost-found
+    words: [unbundle, diff.external=*, diff.*.command=*, diff.*.textconv=*, core.fsmonitor=*/*, core.ssh?ommand=*]
+    reads: [git diff --no-ext-diff, git -c core.quotepath=false status]
+    writes: [git log -p --ext-diff, git -c diff.external=./show diff, git ls-remote --upload-pack=./serve ., git bundle unbundle b]
+  - programs: [script]
+    words: ['*']
+    writes: [script -c ls log]
+  - programs: [parallel]
+    options: joblog results
+    writes: ['parallel --joblog=log echo ::: a']
+  - programs: [xvfb-run]
+    options: e error-file f auth-file
+    writes: [xvfb-run -e errors ls]
 
 # They start the program that follows their own options and `operands`. `valued` are the options that take a value,
 # and `writes` says that they make a file of their own. A test puts a deletion after each `example`, and must see it.

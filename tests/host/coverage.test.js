@@ -185,9 +185,45 @@ scenario('a call does not run once undo no longer covers what was waived', async
   assert.match(run.toolResults[0].text, /did not run/)
 })
 
-scenario('a loss that is larger than the vault is not promised for long', async (t) => {
+scenario('a loss that is larger than the vault is put to a person, who is told how long it stays', async (t) => {
   t.sh('head -c 3000000 /dev/urandom > film.mov')
-  const run = await t.dsh(['$ rm film.mov'], { config: { vaultQuotaMb: 2 }, reviewer: 'harmful' })
+  const waivers = [
+    { reviewer: () => '{"destructive":false}' },
+    { review: { judge: 'undo' } },
+    { review: { failureMode: 'allow' }, reviewer: () => 'no verdict' },
+  ]
+  for (const waiver of waivers) {
+    const run = await t.dsh(['$ rm film.mov'], { config: { vaultQuotaMb: 2 }, answer: 'rejected', ...waiver })
+    assert.match(JSON.stringify(run.approvals), /only an hour/)
+    t.sh('test -e film.mov')
+  }
+  const run = await t.dsh(['$ rm film.mov'], { config: { vaultQuotaMb: 2 } })
   assert.match(run.toolResults[0].text, /only an hour/)
-  assert.match(JSON.stringify(run.approvals), /only an hour/)
+})
+
+scenario('a loss that fits the vault, linked or compressed, needs no person', async (t) => {
+  t.sh('head -c 6000000 /dev/urandom > film.mov; for n in 1 2 3; do yes $n | head -c 4000000 > $n.csv; done')
+  const options = { config: { vaultQuotaMb: 10, vaultMaxFileMb: 5 }, review: { judge: 'undo' }, answer: 'rejected' }
+  const run = await t.dsh(['$ rm film.mov *.csv'], options)
+  assert.deepEqual([run.approvals.length, t.sh('ls').trim()], [0, ''])
+})
+
+scenario('a move out of the project is no loss, and undo moves it back', async (t) => {
+  t.sh('mkdir notes ~/elsewhere; echo mine > notes/a.md; head -c 8000000 /dev/urandom > ~/elsewhere/film.mov')
+  const moves = [
+    'mv notes ~/elsewhere/',
+    'mkdir -p ~/elsewhere/new/dir && mv notes/a.md ~/elsewhere/new/dir/b.md',
+    'cp -r notes ~/elsewhere/ && rm -r notes',
+  ]
+  t.sh('head -c 2000000 /dev/urandom > notes/clip.mov')
+  const clip = t.sh('cksum notes/clip.mov')
+  for (const [index, move] of moves.entries()) {
+    // The first moves a file that only a link holds.
+    const config = index === 0 ? { vaultMaxFileMb: 1 } : {}
+    const run = await t.dsh([`$ ${move}`, '! test ! -e notes/a.md', `/undo ${2 * index + 1} --yes`], { config })
+    assert.equal(t.sh('cksum notes/clip.mov'), clip, move)
+    assert.doesNotMatch(run.toolResults[0].text, /lost/i, move)
+    assert.deepEqual([t.read('notes/a.md'), t.sh('ls ~/elsewhere').trim()], ['mine', 'film.mov'], move)
+  }
+  assert.ok(t.megabytes() < 7, 'the film beside the destination was copied')
 })

@@ -28,6 +28,8 @@ pub struct Analysis {
     pub removed: BTreeSet<PathBuf>,
     /// The files and folders that the command is known to create. A folder stands for all that is put into it.
     pub created: BTreeSet<PathBuf>,
+    /// The final names of what it moves. A copy whose source is then removed counts as a move.
+    pub moved_to: BTreeSet<PathBuf>,
     /// The existing files and folders that are given to a program which may do anything with them.
     pub mentioned: BTreeSet<PathBuf>,
     /// Every change that the command can make is at or below `targets` and `created`.
@@ -101,6 +103,7 @@ fn conclude(mut world: World, process: Process) -> Analysis {
     Analysis {
         verdict,
         read_only: !record.writes && verdict == Verdict::Safe,
+        moved_to: record.moved_to(),
         effects: record.effects,
         stakes,
         doubts: record.doubts,
@@ -134,6 +137,7 @@ impl Analysis {
             targets: BTreeSet::new(),
             removed: BTreeSet::new(),
             created: BTreeSet::new(),
+            moved_to: BTreeSet::new(),
             mentioned: BTreeSet::new(),
             foresees_all_writes: false,
             only_unlinks: false,

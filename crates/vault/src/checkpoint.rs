@@ -14,13 +14,14 @@ use super::copier::Copier;
 use super::copying::Captured;
 use super::error::At;
 use super::index::{self, Index, Loan};
+use super::links::drop_links;
 use super::node::{Body, Digest, Key, Node};
 use super::scope::{self, Scope};
 use super::snapshot::Snapshot;
-use super::store::{Content, WORKING_FILE, Writer};
+use super::store::{Content, Writer};
 use super::{
     Call, Error, Forecast, Id, Origin, Progress, Reason, Result, SILENT, Settings, Uncovered, Vault, database, journal,
-    loan, locks, space, sys,
+    loan, locks, space,
 };
 
 const MAX_COMMAND_CHARS: usize = 4000;
@@ -52,6 +53,8 @@ pub(crate) struct Subject {
     pub origin: Origin,
     /// The files and git directories whose content the command was measured to destroy.
     pub doomed: HashSet<PathBuf>,
+    /// The command writes into no file that exists.
+    pub only_deletes: bool,
     /// If its scope borrows anything.
     loan: Option<Loan>,
 }
@@ -59,7 +62,15 @@ pub(crate) struct Subject {
 impl Subject {
     pub fn of_paths(workspace: &Path, scope: Scope, origin: Origin) -> Self {
         let workspace = scope::resolve(&base::paths::real(workspace));
-        Self { user_dirs: UserDirs::of_this_process(), workspace, scope, origin, doomed: HashSet::new(), loan: None }
+        Self {
+            user_dirs: UserDirs::of_this_process(),
+            workspace,
+            scope,
+            origin,
+            doomed: HashSet::new(),
+            only_deletes: false,
+            loan: None,
+        }
     }
 
     pub fn of_command(settings: &Settings, workspace: &Path, user_dirs: &UserDirs, forecast: &Forecast) -> Self {
@@ -69,7 +80,15 @@ impl Subject {
         let scope = Scope::for_command(&workspace, &home, forecast, &replaceable);
         let doomed = forecast.doomed().cloned().collect();
         let loan = scope.has_borrowed().then(|| fastrand::i64(..));
-        Self { workspace, user_dirs: user_dirs.clone(), scope, origin: Origin::Workspace, doomed, loan }
+        Self {
+            workspace,
+            user_dirs: user_dirs.clone(),
+            scope,
+            origin: Origin::Workspace,
+            doomed,
+            only_deletes: forecast.only_deletes,
+            loan,
+        }
     }
 }
 
@@ -210,7 +229,7 @@ impl Vault {
             sql.execute("UPDATE checkpoints SET after = ?, ended = ? WHERE id = ?", (new.top, index::now(), id))?;
             Ok(())
         })?;
-        drop_needless_links(index, checkpoint, index.snapshots(id)?.0, captured.top)?;
+        self.settle_links(index, checkpoint, captured.top)?;
         self.settle_loan(index, checkpoint)?;
         self.go_on_in_background(subject, &captured);
         // A loan, `forget` and retention rewrite snapshots.
@@ -370,38 +389,4 @@ impl Attempt<'_> {
         }
         Ok((captured, recorded))
     }
-}
-
-fn drop_links(index: &Index, keys: impl Iterator<Item = Key>) -> Result<()> {
-    let stores = index.stores()?;
-    for link in keys.flat_map(|key| stores.iter().map(move |store| store.link(key, WORKING_FILE))) {
-        // Only one store has it, and retention removes one that stays.
-        let _ = sys::remove(&link);
-    }
-    Ok(())
-}
-
-/// A provisional link is of no use once its file has survived the call or been overwritten in place. That of
-/// a file which the call was to destroy stays, since a process that it left behind may do so yet.
-fn drop_needless_links(index: &Index, checkpoint: &Checkpoint, before: Digest, after: Digest) -> Result<()> {
-    let mut earlier = Snapshot::new(index, before);
-    let mut later = Snapshot::new(index, after);
-    let mut needless = Vec::new();
-    let mut linked_alone = 0;
-    for (path, key) in &checkpoint.links {
-        let Some(was) = earlier.get(path)? else { continue };
-        let has_survived = later.get(path)?.is_some_and(|is| is.stat.file_id == was.stat.file_id);
-        let is_intact = later.get(path)?.is_some_and(|is| is.stat.same_version(&was.stat));
-        if !has_survived {
-            linked_alone += space::on_disk(was.stat.size) as i64;
-        } else if !(is_intact && checkpoint.subject.doomed.contains(path)) {
-            needless.push(*key);
-        }
-    }
-    if linked_alone > 0 {
-        // Only the sum over the stores matters, until retention counts each again.
-        let update = "UPDATE stores SET spared = spared + ? WHERE rowid = (SELECT max(rowid) FROM stores)";
-        index.sql().execute(update, [linked_alone])?;
-    }
-    drop_links(index, needless.into_iter())
 }

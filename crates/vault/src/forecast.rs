@@ -9,12 +9,16 @@ pub struct Forecast {
     pub further_roots: Vec<PathBuf>,
     /// Files and folders that it changes, moves or removes. They are kept first.
     pub targets: Vec<PathBuf>,
+    /// The final names of what it moves. They are looked at afterwards, wherever they are.
+    pub moved_to: Vec<PathBuf>,
     /// Existing paths among the arguments of a program or tool that is not known. They are kept within a budget.
     pub mentioned: Vec<PathBuf>,
     /// Files whose content it was measured to destroy, wholly or in part.
     pub doomed_files: Vec<PathBuf>,
     /// Git directories that it was measured to destroy history in.
     pub doomed_repositories: Vec<PathBuf>,
+    /// Those of them that it removes whole.
+    pub removed_repositories: Vec<PathBuf>,
     /// Folders that it removes, and whose files were not all counted.
     pub unmeasured_trees: Vec<PathBuf>,
     /// What it destroys on other machines.

@@ -43,6 +43,7 @@ mod index;
 mod intent;
 mod journal;
 mod likeness;
+mod links;
 mod loan;
 mod locks;
 mod loss;
@@ -125,6 +126,10 @@ pub struct Vault {
 }
 
 impl Vault {
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
     /// Creates the vault if there is none. With `vault: false` only an existing one opens, to read and undo from.
     pub fn open(settings: &Settings) -> Result<Self> {
         let dir = settings.vault_dir();

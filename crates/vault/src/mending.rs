@@ -12,7 +12,7 @@ use super::loss::MOST;
 use super::node;
 use super::record::{EXAMPLES, describe_files, describe_git};
 use super::snapshot::Snapshot;
-use super::store::Content;
+use super::store::{self, Content};
 use super::tables::{self, Source, Tables};
 use super::{
     Author, Change, Entry, GitLoss, GitLossKind, Id, Moment, Query, Reason, Record, Result, Selection, Vault, disk,
@@ -244,7 +244,8 @@ impl Comparer<'_> {
         }
         // A file that was held by a link alone is known by its size and time.
         let is_same_unread = before.digest().is_none() && before.stat.same_version(&now.stat);
-        if before.same_content(now) || is_same_unread {
+        let has_grown = || now.stat.size > before.stat.size && store::begins_as_sampled(path, before);
+        if before.same_content(now) || is_same_unread || has_grown() {
             return Ok(true);
         }
         // Only the start of a large file is compared, which says nothing of a tail that is missing.

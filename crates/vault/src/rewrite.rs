@@ -17,6 +17,8 @@ pub enum Edit {
     /// Keep it, and if it is a folder, ask about what is in it.
     Enter,
     Replace(Body),
+    /// The same name, with all else new.
+    Amend(Node),
     Remove,
 }
 
@@ -48,6 +50,10 @@ impl<'a> Rewriter<'a> {
             let path = dir.join(name);
             let body = match ((self.decide)(&path, node), &node.body) {
                 (Edit::Remove, _) => continue,
+                (Edit::Amend(amended), _) => {
+                    new.push((name.clone(), amended));
+                    continue;
+                }
                 (Edit::Replace(body), _) => body,
                 (Edit::Enter, Body::Folder { listing, partial }) => {
                     Body::Folder { listing: self.folder(&path, *listing)?, partial: *partial }

@@ -52,6 +52,12 @@ impl Scope {
                 scope.add_target(path);
             }
         }
+        // One that exists is a target if it is replaced, and otherwise a folder that may be large.
+        for path in forecast.moved_to.iter().filter(|path| sys::look(path).is_err()).map(|path| resolve(path)) {
+            if !scope.covers(&path) && !replaceable.within_tree(&path) {
+                scope.add(&path, Reach::Foreseen);
+            }
+        }
         let is_wanted = |path: &PathBuf| {
             let is_system =
                 SYSTEM_FOLDERS.iter().any(|system| path.starts_with(system)) && !path.starts_with(workspace);
@@ -111,7 +117,7 @@ impl Scope {
         let mut file_bytes = MENTIONED_FILE_BYTES;
         let mut folders = FolderBudget { entries: MENTIONED_FOLDER_ENTRIES, bytes: MENTIONED_FOLDER_BYTES };
         for (found, path) in found {
-            let is_in_root = self.along(&path).any(|node| node.reach != Reach::Itself);
+            let is_in_root = self.covers(&path);
             let fits = match found.kind {
                 // One that is too large to copy costs only a look, and then its loss is at least told.
                 sys::Kind::File if is_in_root || found.stat.size > MENTIONED_FILE_BYTES => true,
@@ -130,6 +136,10 @@ impl Scope {
                 node.borrowed |= !is_in_root && node.children.values().all(Self::is_only_borrowed);
             }
         }
+    }
+
+    fn covers(&self, path: &Path) -> bool {
+        self.along(path).any(|node| node.reach != Reach::Itself)
     }
 
     fn is_only_borrowed(&self) -> bool {

@@ -32,8 +32,10 @@ pub struct Driver {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Programs {
     readers: Vec<Reader>,
+    side_effects: Vec<SideEffects>,
     launchers: Vec<Launcher>,
     copiers: Vec<Copier>,
     pub cmdlets: Cmdlets,
@@ -53,9 +55,16 @@ pub struct Copier {
 pub struct Reader {
     programs: Vec<String>,
     #[serde(default)]
-    pub unless: String,
-    #[serde(default)]
     pub passes_input: bool,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SideEffects {
+    programs: Vec<String>,
+    pub options: String,
+    pub valued: String,
+    pub words: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -78,6 +87,10 @@ pub struct Cmdlets {
 impl Programs {
     pub fn reader(&self, program: &str) -> Option<&Reader> {
         self.readers.iter().find(|reader| reader.programs.iter().any(|name| name == program))
+    }
+
+    pub fn side_effects(&self, program: &str) -> Option<&SideEffects> {
+        self.side_effects.iter().find(|entry| entry.programs.iter().any(|name| name == program))
     }
 
     pub fn copier(&self, program: &str) -> Option<&Copier> {

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::model::pattern::Pattern;
 use crate::model::{Args, Content, Invocation, MAX_SCRIPT_BYTES, Outcome, Output, PROGRAMS, Status, Word, escapes};
 use crate::shell::test;
 use crate::world::{Kind, Links, Place, World};
@@ -58,11 +59,16 @@ pub(super) fn run(world: &mut World, program: &str, call: &Invocation) -> Option
 
 fn listed_reader(program: &str, call: &Invocation) -> Option<Outcome> {
     let reader = PROGRAMS.reader(program)?;
-    if !reader.unless.is_empty() && Args::parse(call.args(), "").has(&reader.unless) {
-        return None;
-    }
     let printed = if reader.passes_input { Content::carrying(call.stdin.carries.clone()) } else { Content::unknown() };
     Some(Outcome::printing(Status::Unknown, printed))
+}
+
+/// Whether an argument makes a program that otherwise only reads write a file, or start another.
+pub(super) fn has_side_effects(program: &str, call: &Invocation) -> bool {
+    let Some(known) = PROGRAMS.side_effects(program) else { return false };
+    let is_given = |wildcard: &String| call.args().iter().any(|word| Pattern::new(wildcard).matches(word));
+    let args = Args::parse(call.args(), &known.valued).completing(&known.options);
+    (!known.options.is_empty() && args.has(&known.options)) || known.words.iter().any(is_given)
 }
 
 fn lines(items: impl IntoIterator<Item = Word>) -> Outcome {

@@ -98,6 +98,10 @@ pub fn run(world: &mut World, call: &Invocation) -> Outcome {
     if !outcome.read_only {
         world.may_write();
         world.mention_files(&call.process, call.args());
+    } else if inspect::has_side_effects(&program, call) {
+        // Its status and its output are now those of whatever it started.
+        let unread = unknown(world, call);
+        return Outcome::printing(Status::Unknown, Content { carries: outcome.stdout.carries, ..unread.stdout });
     }
     outcome
 }

@@ -240,6 +240,7 @@ impl World<'_> {
             _ => {
                 self.note_effect(EffectKind::Copy, format!("{} → {}", from.word(), to.word()));
                 self.note_written(to);
+                self.record.copied.push((from.path.clone(), to.path.clone()));
                 self.arrive(to, if from.kind == Kind::Special { Node::File(Rc::new(Content::unknown())) } else { node })
             }
         }

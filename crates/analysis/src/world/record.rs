@@ -34,12 +34,21 @@ pub struct Record {
     pub created: BTreeSet<PathBuf>,
     /// Where originals were moved to.
     pub destinations: BTreeSet<PathBuf>,
+    /// What was copied, and where to.
+    pub copied: Vec<(PathBuf, PathBuf)>,
     /// The originals that unread programs are given.
     pub mentioned: BTreeSet<PathBuf>,
     pub directories: BTreeSet<PathBuf>,
 }
 
 impl Record {
+    /// Where things were moved to, at once or by a copy whose source was removed.
+    pub fn moved_to(&self) -> BTreeSet<PathBuf> {
+        let is_removed = |source: &PathBuf| source.ancestors().any(|path| self.removed.contains(path));
+        let copies = self.copied.iter().filter(|(source, _)| is_removed(source)).map(|(_, copy)| copy);
+        self.destinations.iter().chain(copies).cloned().collect()
+    }
+
     pub(super) fn add_effect(&mut self, effect: Effect) {
         // Past the limit, one effect of each destructive statement still gets in.
         let repeats = || self.effects.last().is_some_and(|last| last.statement == effect.statement);

@@ -14,21 +14,31 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 }
 
 #[test]
-fn readers_are_read_only_short_of_their_writing_options() {
+fn readers_are_read_only() {
     let project = Fixture::new(&["notes/a.md"]);
     for reader in programs()["readers"].as_array().unwrap() {
-        assert!(texts(&reader["reads"]).next().is_some() && reader["unless"].is_null() == reader["writes"].is_null());
+        assert!(texts(&reader["reads"]).next().is_some());
         for command in texts(&reader["programs"]).chain(texts(&reader["reads"])) {
             assert!(project.analyse(command).read_only, "{command}");
-        }
-        for command in texts(&reader["writes"]) {
-            assert!(!project.analyse(command).read_only, "{command}");
         }
     }
     let project = project.with_shell(Shell::Pwsh);
     for cmdlet in programs()["cmdlets"].as_object().unwrap().values().flat_map(texts) {
         assert!(project.analyse(cmdlet).read_only, "{cmdlet}");
     }
+}
+
+#[test]
+fn an_option_that_writes_or_starts_a_program_ends_being_read_only() {
+    let project = Fixture::new(&["notes/a.md"]);
+    let mut wrong = Vec::new();
+    for entry in programs()["sideEffects"].as_array().unwrap() {
+        assert!(texts(&entry["writes"]).next().is_some());
+        wrong.extend(texts(&entry["reads"]).filter(|command| !project.analyse(command).read_only).map(str::to_owned));
+        wrong.extend(texts(&entry["writes"]).filter(|command| project.analyse(command).read_only).map(str::to_owned));
+    }
+    assert_eq!(wrong, [""; 0]);
+    assert!(project.analyse("tar -tf a.tar --index-file=notes/a.md").mentioned.contains(&project.path("notes/a.md")));
 }
 
 #[test]

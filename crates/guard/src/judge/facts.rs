@@ -25,8 +25,12 @@ impl Facts {
         if loses_remote_history || analysis.doubts.iter().any(|doubt| doubt.certain) {
             return Some(text!(review::stored_data));
         }
-        let has_gap = !matches!(self.cover, Cover::Whole | Cover::VaultOff);
-        (self.has_measured_loss() && has_gap).then(|| text!(review::uncovered_loss))
+        match self.cover {
+            _ if !self.has_measured_loss() => None,
+            Cover::Whole | Cover::VaultOff => None,
+            Cover::Brief { .. } => Some(text!(review::briefly_covered_loss)),
+            _ => Some(text!(review::uncovered_loss)),
+        }
     }
 
     /// What `judge: facts` asks about.

@@ -27,8 +27,8 @@ pub fn question(reason: &Text, call: &Call, facts: &Facts) -> Text {
     lines.extend(stakes(&facts.analysis));
     lines.extend(way_to_end_question(call, facts));
     lines.extend(facts.cover.describe(&facts.analysis));
-    let is_promised = matches!(facts.cover, Cover::Whole | Cover::Partial(_));
-    lines.extend(past_quota(facts.analysis.stakes.bytes(), &call.settings.vault).filter(|_| is_promised));
+    let is_partial = matches!(facts.cover, Cover::Partial(_));
+    lines.extend(past_quota(facts.analysis.stakes.bytes(), &call.settings.vault).filter(|_| is_partial));
     paragraph(lines)
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use analysis::{Analysis, DoubtKind, LossKind};
 use base::messages::Text;
 use base::paths;
-use vault::{Forecast, Uncovered};
+use vault::{Checkpoint, Forecast, Uncovered, Vault};
 
 use super::Recorder;
 use crate::call::forecast;
@@ -14,6 +14,10 @@ use crate::call::forecast;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cover {
     Whole,
+    /// All is held, but it is more than this quota can keep.
+    Brief {
+        quota: u64,
+    },
     Partial(Uncovered),
     /// The user has chosen to do without undo.
     VaultOff,
@@ -33,17 +37,13 @@ impl Recorder {
         let mut expected = forecast(analysis);
         // What a tool without a command destroys is measured as a removal, but it may write in place.
         expected.only_deletes &= self.call.analysis().is_some() && self.call.runs_as_read();
-        match self.coverage(expected) {
-            Ok(uncovered) if uncovered.is_empty() => Cover::Whole,
-            Ok(uncovered) => Cover::Partial(uncovered),
-            Err(cause) => Cover::NoCheckpoint(cause),
-        }
+        self.coverage(expected).unwrap_or_else(Cover::NoCheckpoint)
     }
 
     /// Whether each of `paths` is a file of which the vault has a copy. It is far cheaper than measuring them.
     pub fn has_copies_of(&self, paths: &[PathBuf]) -> bool {
         let expected = Forecast { doomed_files: paths.to_vec(), ..Forecast::default() };
-        paths.iter().all(|path| path.is_file()) && self.coverage(expected).is_ok_and(|uncovered| uncovered.is_empty())
+        paths.iter().all(|path| path.is_file()) && self.coverage(expected) == Ok(Cover::Whole)
     }
 
     fn wipes_vault(&self, analysis: &Analysis) -> bool {
@@ -59,7 +59,22 @@ pub fn past_quota(bytes: u64, settings: &vault::Settings) -> Option<Text> {
     (bytes > settings.room_for_losses()).then(|| text!(undo::past_quota, quota = bytesize::ByteSize(settings.quota)))
 }
 
+pub fn brief_cover(quota: u64) -> Text {
+    text!(undo::cover_brief, quota = bytesize::ByteSize(quota))
+}
+
 impl Cover {
+    pub fn of(vault: &Vault, checkpoint: &Checkpoint, expected: &Forecast) -> vault::Result<Self> {
+        let uncovered = vault.coverage(checkpoint, expected)?;
+        Ok(if !uncovered.is_empty() {
+            Self::Partial(uncovered)
+        } else if vault.holds_briefly(checkpoint, expected)? {
+            Self::Brief { quota: vault.settings().quota }
+        } else {
+            Self::Whole
+        })
+    }
+
     /// The lines of a question that say whether it can be undone.
     pub fn describe(&self, analysis: &Analysis) -> Vec<Text> {
         let stakes = &analysis.stakes;
@@ -77,6 +92,7 @@ impl Cover {
             Self::VaultWiped => return vec![text!(undo::cover_wiped)],
             Self::NoCheckpoint(cause) => return vec![text!(undo::cover_failed, cause = cause)],
             Self::Partial(uncovered) => uncovered.describe().map(|gaps| text!(undo::cover_partial, gaps = gaps)),
+            Self::Brief { quota } => Some(brief_cover(*quota)),
             Self::Whole if !loses_here => None,
             Self::Whole if acts_elsewhere || has_unknowns => Some(text!(undo::cover_measured)),
             Self::Whole => Some(text!(undo::cover_full)),

@@ -19,7 +19,7 @@ use std::sync::Arc;
 
 use base::messages::Text;
 pub use commands::{Asking, COMMANDS, calls_to_diff, describe_versions};
-pub use cover::{Cover, past_quota};
+pub use cover::{Cover, brief_cover, past_quota};
 pub use diff::{Diff, Patch};
 pub use notices::on_prompt;
 use parking_lot::Mutex;

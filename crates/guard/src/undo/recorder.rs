@@ -38,8 +38,8 @@ pub struct Recorder {
     enabled: bool,
     was_listed: WasListed,
     state: Mutex<State>,
-    /// What review was told that undo covers.
-    promised: Mutex<Option<Forecast>>,
+    /// What review was told that undo covers, and how.
+    promised: Mutex<Option<(Forecast, Cover)>>,
 }
 
 impl Recorder {
@@ -86,11 +86,16 @@ impl Recorder {
 
     /// A file at stake may have grown during the wait, or a database may have come under writes.
     fn broken_promise(&self, vault: &Vault, checkpoint: &Checkpoint) -> Option<Text> {
-        let mut promised = self.promised.lock().take().filter(|_| !checkpoint.uncovered.is_empty())?;
+        let (mut promised, told) = self.promised.lock().take().filter(|_| !checkpoint.uncovered.is_empty())?;
         for paths in [&mut promised.doomed_files, &mut promised.doomed_repositories, &mut promised.unmeasured_trees] {
             paths.retain(|path| path.exists());
         }
-        vault.coverage(checkpoint, &promised).map_or_else(|error| Some(error.text()), |gaps| gaps.describe())
+        match Cover::of(vault, checkpoint, &promised) {
+            Ok(Cover::Partial(gaps)) => gaps.describe(),
+            Ok(Cover::Brief { .. }) if told == Cover::Whole => Some(text!(undo::outgrew_quota)),
+            Ok(_) => None,
+            Err(error) => Some(error.text()),
+        }
     }
 
     /// Notes that the call goes on as a job, so that what others do meanwhile is not put down to it.
@@ -213,17 +218,17 @@ impl Recorder {
         Some((vault.clone(), receipt.id, plan))
     }
 
-    /// What undo would not bring back of a call's local losses. It takes the checkpoint if there is none yet.
-    pub(super) fn coverage(&self, expected: Forecast) -> Result<vault::Uncovered, Text> {
+    /// How far undo would bring back a call's local losses. It takes the checkpoint if there is none yet.
+    pub(super) fn coverage(&self, expected: Forecast) -> Result<Cover, Text> {
         let mut state = self.state.lock();
         if matches!(*state, State::Empty) {
             *state = self.checkpoint().map_err(|error| error.text())?;
         }
         let State::Held(vault, checkpoint) = &*state else { return Err(vault::Error::Disabled.text()) };
         let local = Forecast { remote: Vec::new(), ..expected };
-        let uncovered = vault.coverage(checkpoint, &local).map_err(|error| error.text())?;
-        *self.promised.lock() = uncovered.is_empty().then_some(local);
-        Ok(uncovered)
+        let cover = Cover::of(vault, checkpoint, &local).map_err(|error| error.text())?;
+        *self.promised.lock() = (!matches!(cover, Cover::Partial(_))).then(|| (local, cover.clone()));
+        Ok(cover)
     }
 
     fn checkpoint(&self) -> vault::Result<State> {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use analysis::Analysis;
 use base::messages::Text;
 use guard::Settings;
-use guard::undo::shared_vault;
+use guard::undo::{Cover, brief_cover, shared_vault};
 use vault::{Call, Checkpoint, Receipt, Vault};
 
 use super::Sandbox;
@@ -49,10 +49,12 @@ impl PendingChange {
         Ok(Self { vault, checkpoint: Some(checkpoint) })
     }
 
-    /// The part of a measured loss that undo would not bring back, if any.
+    /// The part of a measured loss that undo would not bring back, or not for long, if any.
     pub fn lacks(&self, loss: &Analysis) -> Option<Text> {
-        match self.vault.coverage(self.checkpoint.as_ref()?, &guard::call::forecast(loss)) {
-            Ok(uncovered) => uncovered.describe(),
+        match Cover::of(&self.vault, self.checkpoint.as_ref()?, &guard::call::forecast(loss)) {
+            Ok(Cover::Partial(uncovered)) => uncovered.describe(),
+            Ok(Cover::Brief { quota }) => Some(brief_cover(quota)),
+            Ok(_) => None,
             Err(error) => Some(text!(files::no_undo, reason = error.text())),
         }
     }

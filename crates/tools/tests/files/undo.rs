@@ -95,3 +95,12 @@ fn a_move_into_a_folder_that_is_never_kept_counts_as_a_loss() {
     let unheld = project.reply("fsx_move", &json!({ "from": "keys", "to": ".agent-tmp/keys" }), None);
     assert!(matches!(unheld, tools::files::fsx::Reply::Ask(_)));
 }
+
+#[test]
+fn a_deletion_that_is_larger_than_the_vault_is_asked_about() {
+    let (project, _vault) = with_vault(&[], json!({ "vaultQuotaMb": 4, "vaultMaxFileMb": 1 }));
+    project.put("clip.mov", "c".repeat(2 << 20));
+    project.put("film.mov", "f".repeat(5 << 20));
+    assert_eq!(project.question("clip.mov"), None);
+    assert_has(project.question("film.mov").unwrap(), "only an hour");
+}

@@ -62,7 +62,9 @@ impl Content {
         self.stores.iter().flat_map(candidates).find(|file| {
             sys::look(file).is_ok_and(|found| match node.body {
                 Body::InGit(..) => true,
-                Body::Linked(..) => is_unwritten(file, &found.stat, node),
+                Body::Linked(..) => {
+                    is_unwritten(file, &found.stat, node) || is_orphan_that_grew(file, &found.stat, node)
+                }
                 _ => found.stat.size == node.stat.size,
             })
         })
@@ -145,8 +147,20 @@ impl Content {
 
 /// Removing a name moves the change time, and a program can set the other back, so the content is sampled too.
 fn is_unwritten(link: &Path, stat: &node::Stat, node: &Node) -> bool {
-    let is_as_sampled = |taken| sys::open(link).and_then(|file| sample(&file, stat.size)).is_ok_and(|now| now == taken);
-    stat.same_version(&node.stat) && node.sample.is_none_or(is_as_sampled)
+    stat.same_version(&node.stat) && (node.sample.is_none() || begins_as_sampled(link, node))
+}
+
+/// A program that has a file open goes on appending after its removal. It is given back with all of that.
+fn is_orphan_that_grew(link: &Path, stat: &node::Stat, node: &Node) -> bool {
+    stat.size > node.stat.size
+        && sys::identity(link).is_ok_and(|identity| identity.links <= 1)
+        && begins_as_sampled(link, node)
+}
+
+/// Whether `file` begins with what a linked node held, as far as its sample tells.
+pub fn begins_as_sampled(file: &Path, node: &Node) -> bool {
+    let now = || sys::open(file).and_then(|file| sample(&file, node.stat.size));
+    node.sample.is_some_and(|taken| now().is_ok_and(|now| now == taken))
 }
 
 /// A hash of all of a file of up to 1 MB, or else of as much in blocks from its start to its end.

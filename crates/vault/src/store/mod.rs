@@ -5,6 +5,6 @@ mod content;
 mod folder;
 mod writer;
 
-pub use content::{Content, hash_file, sample};
+pub use content::{Content, begins_as_sampled, hash_file, sample};
 pub use folder::{Area, CONTENT_FOLDERS, STORE_PREFIX, Store, WORKING_FILE, children, known_stores};
 pub use writer::{Terms, Writer};

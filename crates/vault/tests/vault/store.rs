@@ -158,18 +158,50 @@ fn a_call_that_cannot_wait_links_what_is_uncopied_and_says_so() {
 
 #[test]
 fn a_linked_file_that_was_written_through_is_never_given_back() {
-    for size in [100, 3 << 20] {
+    for (size, growth) in [(100, 0), (3 << 20, 0), (100, 1), (3 << 20, 1)] {
         let f = with_no_time(Fixture::new(&[]));
         f.write("movie", noise(1, size));
         let modified = fs::metadata(f.path("movie")).unwrap().modified().unwrap();
         let receipt = f.call(|| {
-            f.write("movie", noise(2, size));
+            f.write("movie", noise(2, size + growth));
             fs::File::options().write(true).open(f.path("movie")).unwrap().set_modified(modified).unwrap();
             f.remove("movie");
         });
         assert_eq!(receipt.uncovered.gaps, [f.gap("movie", Reason::OutOfTime)]);
         assert!(f.try_undo(receipt.id, Selection::default()).done.is_empty() && !f.exists("movie"));
     }
+}
+
+#[test]
+fn a_linked_file_comes_back_with_all_that_was_appended_to_it() {
+    for (size, is_after_receipt) in [(100, false), (3 << 20, false), (100, true), (3 << 20, true)] {
+        let f = with_no_time(Fixture::new(&[]));
+        f.write("recording", noise(1, size));
+        let mut recorder = fs::File::options().append(true).open(f.path("recording")).unwrap();
+        let mut append = || std::io::Write::write_all(&mut recorder, b"the end").unwrap();
+        let receipt = f.call(|| {
+            (!is_after_receipt).then(&mut append);
+            f.remove("recording");
+        });
+        is_after_receipt.then(append);
+        assert_eq!(receipt.uncovered.gaps, []);
+        assert_eq!(receipt.lost_bytes, size as u64 + if is_after_receipt { 0 } else { 7 });
+        f.vault.gc().unwrap();
+        f.undo(receipt.id);
+        assert!(f.bytes("recording") == [&noise(1, size)[..], b"the end"].concat());
+        assert_eq!(f.latest_loss(), None);
+    }
+}
+
+#[test]
+fn a_linked_file_that_is_edited_just_before_a_pure_deletion_comes_back_as_it_was_deleted() {
+    let f = with_no_time(Fixture::new(&[]));
+    f.write("recording", noise(1, 3 << 20));
+    let checkpoint = f.begin(session("a"), &f.removal("recording"));
+    f.write("recording", noise(2, 2 << 20));
+    f.remove("recording");
+    f.undo(f.vault.finish(checkpoint).unwrap().id);
+    assert!(f.bytes("recording") == noise(2, 2 << 20));
 }
 
 #[test]
