@@ -19,7 +19,9 @@ function open(t, format = 1) {
 
 function receipts({ cli }) {
   const { checkpoints } = cli(['list', '--json']).lines()[0]
-  return checkpoints.map(({ id, call, receipt }) => [id, call.command, receipt.lost])
+  // A repair adds a checkpoint of its own, for content whose names are lost.
+  const calls = checkpoints.filter(({ receipt }) => receipt)
+  return calls.map(({ id, call, receipt }) => [id, call.command, receipt.lost])
 }
 
 /** Each fixture's call 2 removed the folder 论文 from a repository. Returns where it was restored to. */
