@@ -51,15 +51,19 @@ fn a_deletion_is_seen_through_each_launcher() {
     }
 }
 
-#[test]
-fn what_is_replaceable_agrees_with_its_examples() {
-    let table: Value = serde_saphyr::from_str(include_str!("../../../../rules/tables/replaceable.yml")).unwrap();
-    for example in table["examples"].as_array().unwrap() {
-        let file = example["file"].as_str().unwrap();
-        let project = Fixture::new(&[file, example["with"].as_str().unwrap_or(file), "package.json"]);
-        project.git("init -q --template=");
-        project.write(".gitignore", example["ignored"].as_str().unwrap_or_default());
-        let is_safe = project.analyse(&format!("rm {file}")).verdict == Verdict::Safe;
-        assert_eq!(is_safe, example["replaceable"], "{example}");
+mod git {
+    use super::*;
+
+    #[test]
+    fn what_is_replaceable_agrees_with_its_examples() {
+        let table: Value = serde_saphyr::from_str(include_str!("../../../../rules/tables/replaceable.yml")).unwrap();
+        for example in table["examples"].as_array().unwrap() {
+            let file = example["file"].as_str().unwrap();
+            let project = Fixture::new(&[file, example["with"].as_str().unwrap_or(file), "package.json"]);
+            project.git("init -q --template=");
+            project.write(".gitignore", example["ignored"].as_str().unwrap_or_default());
+            let is_safe = project.analyse(&format!("rm {file}")).verdict == Verdict::Safe;
+            assert_eq!(is_safe, example["replaceable"], "{example}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The vault, on throwaway trees. The tests in `git` need the `git` program.
+//! The vault, on throwaway trees. The tests in modules named `git`, `rewind_git` and `rewind_property` need the `git` program.
 
 mod authorship;
 mod damage;
@@ -16,6 +16,7 @@ mod receipts;
 mod restore;
 mod retention;
 mod rewind;
+mod rewind_git;
 mod rewind_property;
 mod space;
 mod store;
