@@ -1,6 +1,6 @@
 //! Random calls, limits, clock jumps and retention, against a list of what was promised.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::json;
 use vault::*;
@@ -9,6 +9,8 @@ use crate::fixture::{Fixture, noise, session};
 
 const STEPS: usize = 60;
 const LOSS_HOURS: i64 = 30 * 24;
+/// Under a small quota, one checkpoint makes room for this much in new small files.
+const ROOM_FOR_SMALL_FILES: usize = 1 << 20;
 const NAMES: [&str; 6] = ["a", "b", "d/c", "d/e", "d/f/g", "文"];
 const SIZES: [usize; 6] = [10, 3000, 100 << 10, 300 << 10, 900 << 10, 1500 << 10];
 
@@ -27,19 +29,31 @@ fn play(seed: u64) -> (usize, usize) {
     let mut hour = 0;
     let mut restored = 0;
     let mut announced = HashSet::new();
+    let mut written_since_checkpoint = HashMap::new();
     for step in 0..STEPS {
         let name = random.choice(NAMES).unwrap();
         let content = noise(random.u64(..), random.choice(SIZES).unwrap());
         match random.u8(..12) {
-            0..=2 => f.write(name, content),
-            3 => drop(f.call(|| f.write(name, content))),
+            0..=2 => {
+                written_since_checkpoint.insert(name, content.len());
+                f.write(name, content);
+            }
+            3 => {
+                written_since_checkpoint = [(name, content.len())].into();
+                f.call(|| f.write(name, content));
+            }
             4..=7 => {
                 // The person's own version, which a call then deletes: foreseen, or not.
                 f.write(name, &content);
                 let forecast = if random.bool() { f.removal(name) } else { Forecast::default() };
                 let checkpoint = f.begin(session("a"), &forecast);
                 let is_covered = f.vault.coverage(&checkpoint, &f.removal(name)).unwrap().is_empty();
-                assert!(is_covered || content.len() >= 1 << 20, "seed {seed}, step {step}: a small file found no room");
+                written_since_checkpoint.remove(name);
+                let others = written_since_checkpoint.drain().map(|(_, size)| size);
+                let rivals: usize =
+                    others.filter(|size| forecast.targets.is_empty() && *size < ROOM_FOR_SMALL_FILES).sum();
+                let must_find_room = content.len() + rivals < ROOM_FOR_SMALL_FILES;
+                assert!(is_covered || !must_find_room, "seed {seed}, step {step}: a small file found no room");
                 f.remove(name);
                 let receipt = f.vault.finish(checkpoint).unwrap();
                 assert_eq!((receipt.lost, receipt.uncovered.is_empty()), (1, is_covered), "seed {seed}, step {step}");
