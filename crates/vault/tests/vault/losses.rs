@@ -54,19 +54,6 @@ fn what_the_agent_wrote_in_this_turn_is_no_loss_until_the_turn_has_ended() {
 }
 
 #[test]
-fn a_version_is_own_only_if_it_carries_nothing_of_the_persons_that_is_nowhere_else() {
-    let f = Fixture::new(&["clean", "dirty"]);
-    f.gits("init; add -A; commit -m first");
-    f.append("dirty", &prose(1));
-    f.write("model", noise(1, 1000));
-    f.call(|| (f.append("clean", "x"), f.append("dirty", "x"), f.write("model", noise(2, 1000))).0);
-    assert_eq!(["clean", "dirty", "model"].map(|name| is_own(&f, 1, name)), [true, false, true]);
-    assert_eq!(["clean", "model"].map(|name| is_own(&f, 2, name)), [false, false]);
-    let rerun = f.call(|| (f.git("checkout -- ."), f.write("model", noise(3, 1000))).1);
-    assert_eq!(rerun.lost_examples, ["dirty"]);
-}
-
-#[test]
 fn a_copy_becomes_the_persons_once_its_original_has_gone() {
     let f = with_note();
     f.call(|| f.write("docs/note.md", prose(1)));
@@ -123,23 +110,6 @@ fn where_all_that_a_call_writes_is_known_the_rest_is_the_persons() {
     let left = ["saved", "tidied"].map(|name| f.skipped(name, Obstacle::Foreign(Author::Person)));
     assert_eq!(f.try_undo(receipt.id, Selection::default()).skipped, left);
     assert_eq!([f.read("old"), f.read("saved")], ["old", "saved by hand"]);
-}
-
-#[test]
-fn undoing_a_job_brings_back_what_vanished_and_leaves_all_else() {
-    let f = Fixture::new(&["a", "b", "gone", "removed by a call"]);
-    f.gits("init; add a b; commit -m first");
-    let job = f.declared(turn(1), &[], false, true);
-    f.call(|| (f.append("a", "x"), f.remove("removed by a call"), f.gits("commit -am feature")).0);
-    f.append("b", " mine");
-    f.write("mine", "new");
-    f.remove("gone");
-    f.gits("commit -am mine");
-    let receipt = f.vault.finish(job).unwrap();
-    assert_eq!(receipt.lost_examples, ["gone"]);
-    let applied = f.try_undo(receipt.id, Selection::default());
-    assert_eq!(applied.done.iter().map(|step| &step.path).collect::<Vec<_>>(), [&f.path("gone")]);
-    assert!(applied.skipped.contains(&f.skipped(".git/refs/heads/main", Obstacle::Foreign(Author::Unknown))));
 }
 
 #[test]
@@ -275,4 +245,38 @@ fn a_later_call_answers_only_for_the_version_that_it_found() {
     f.write("note.md", "");
     f.call(|| f.write("note.md", prose(2)));
     assert_eq!(f.vault.finish(job).unwrap().lost_examples, ["note.md"]);
+}
+
+mod git {
+    use super::*;
+
+    #[test]
+    fn a_version_is_own_only_if_it_carries_nothing_of_the_persons_that_is_nowhere_else() {
+        let f = Fixture::new(&["clean", "dirty"]);
+        f.gits("init; add -A; commit -m first");
+        f.append("dirty", &prose(1));
+        f.write("model", noise(1, 1000));
+        f.call(|| (f.append("clean", "x"), f.append("dirty", "x"), f.write("model", noise(2, 1000))).0);
+        assert_eq!(["clean", "dirty", "model"].map(|name| is_own(&f, 1, name)), [true, false, true]);
+        assert_eq!(["clean", "model"].map(|name| is_own(&f, 2, name)), [false, false]);
+        let rerun = f.call(|| (f.git("checkout -- ."), f.write("model", noise(3, 1000))).1);
+        assert_eq!(rerun.lost_examples, ["dirty"]);
+    }
+
+    #[test]
+    fn undoing_a_job_brings_back_what_vanished_and_leaves_all_else() {
+        let f = Fixture::new(&["a", "b", "gone", "removed by a call"]);
+        f.gits("init; add a b; commit -m first");
+        let job = f.declared(turn(1), &[], false, true);
+        f.call(|| (f.append("a", "x"), f.remove("removed by a call"), f.gits("commit -am feature")).0);
+        f.append("b", " mine");
+        f.write("mine", "new");
+        f.remove("gone");
+        f.gits("commit -am mine");
+        let receipt = f.vault.finish(job).unwrap();
+        assert_eq!(receipt.lost_examples, ["gone"]);
+        let applied = f.try_undo(receipt.id, Selection::default());
+        assert_eq!(applied.done.iter().map(|step| &step.path).collect::<Vec<_>>(), [&f.path("gone")]);
+        assert!(applied.skipped.contains(&f.skipped(".git/refs/heads/main", Obstacle::Foreign(Author::Unknown))));
+    }
 }
