@@ -4,7 +4,7 @@ use std::path::Path;
 
 use vault::*;
 
-use crate::fixture::{Fixture, session};
+use crate::fixture::{Fixture, let_files_settle, session};
 
 #[test]
 fn an_undo_can_itself_be_undone() {
@@ -144,7 +144,13 @@ fn an_undo_that_was_cut_off_gets_its_receipt_and_can_be_redone() {
     assert!(std::panic::catch_unwind(cut_off).is_err());
     assert_eq!(f.read("a"), "a");
     f.write("later", "by hand");
-    f.vault.finish_interrupted(None).unwrap();
+    // A program that another test is just starting holds a copy of the undo's lock for a moment.
+    let has_receipt = |_| {
+        let_files_settle();
+        f.vault.finish_interrupted(None).unwrap();
+        f.vault.record(id + 1).unwrap().receipt.is_some()
+    };
+    assert!((0..100).any(has_receipt));
     assert_eq!(f.redo().skipped, [f.skipped("a", Obstacle::Foreign(Author::Unknown))]);
     f.try_undo(id + 1, Selection { force: true, ..Selection::default() });
     assert_eq!([f.read("a"), f.read("later")], ["by hand", "by hand"]);
