@@ -9,7 +9,6 @@ pub mod vault;
 pub mod web;
 
 use std::fmt::Display;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use base::messages::Text;
 use napi_derive::napi;
@@ -62,11 +61,8 @@ pub async fn blocking<T: Send + 'static, E: Display>(
 
 /// As [`blocking`], for work that has no error of its own.
 pub async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> napi::Result<T> {
-    // This is one of tokio's threads already. Going on to another would cost two more wake-ups.
-    tokio::task::block_in_place(|| catch_unwind(AssertUnwindSafe(work))).map_err(|panic| {
-        let said = panic.downcast_ref::<&str>().copied().or(panic.downcast_ref::<String>().map(String::as_str));
-        js_error(said.unwrap_or("panic"))
-    })
+    // `block_in_place` would move from thread to thread, and the allocator keeps freed memory for each.
+    tokio::task::spawn_blocking(work).await.map_err(js_error)
 }
 
 pub fn js_error(error: impl Display) -> napi::Error {
