@@ -45,8 +45,8 @@ async function receiptMs(count) {
   const tree = join(root, session, 'tree')
   writeTree(tree, count)
   await record(session, 'bash', { command: 'rm -r tree' }, () => rmSync(tree, { recursive: true }))
-  const [{ id, vanished }] = (await ask({ method: 'timeline', session })).items
-  assert.equal(vanished, count)
+  const [{ id }] = (await ask({ method: 'timeline', session })).items
+  assert.equal((await ask({ method: 'entries', id })).total, count)
   return medianMs(ROUNDS, () => ask({ method: 'entries', id }))
 }
 
