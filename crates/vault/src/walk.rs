@@ -59,6 +59,10 @@ pub struct Walk<'a> {
 #[derive(Clone, Default)]
 struct Context {
     reach: Reach,
+    /// It is a target, or is in one.
+    is_foreseen: bool,
+    /// Without this, none of its files is a target, and the scope need not be asked about each.
+    may_hold_targets: bool,
     depth: usize,
     git: bool,
     work_tree: Option<Arc<Path>>,
@@ -131,6 +135,8 @@ impl<'a> Walk<'a> {
     ) -> Option<Draft> {
         let own_reach = scope.map_or(Reach::Itself, |scope| scope.reach);
         let mut context = Context { reach: outer.reach.max(own_reach), depth: outer.depth + 1, ..outer.clone() };
+        context.is_foreseen |= own_reach == Reach::Foreseen;
+        context.may_hold_targets = context.is_foreseen || scope.is_some();
         let name = dir.file_name().unwrap_or_default();
         let root = (own_reach == Reach::Tree).then(|| self.roots.get(dir)).flatten();
         let is_plain = context.reach == Reach::Tree && scope.is_none_or(|scope| scope.children.is_empty());
@@ -292,14 +298,13 @@ impl<'a> Walk<'a> {
 
     /// Whether the cached node is still the truth about a file.
     fn still_holds(&self, cached: &Node, dir: &Path, name: &OsStr, stat: &Stat, context: &Context) -> bool {
+        let is_target = || context.may_hold_targets && self.capture.scope.foresees(&dir.join(name));
         match cached.body {
             // An object that the command names gets a real copy.
             Body::Pinned(_) => cached.stat.same_version(stat) && !self.capture.scope.names(&dir.join(name)),
             _ if cached.stat != *stat || cached.racy || cached.git != context.git => false,
             _ if cached.regenerable && context.ignore_rules_changed => false,
-            Body::Stored(_) | Body::InGit(..) if self.capture.scope.foresees(&dir.join(name)) => {
-                self.capture.copy_is_current(&dir.join(name), cached)
-            }
+            Body::Stored(_) | Body::InGit(..) if is_target() => self.capture.copy_is_current(&dir.join(name), cached),
             Body::Stored(_) | Body::InGit(..) => true,
             Body::Skipped(Reason::Regenerable) => self.capture.replaceable.is_proven(&dir.join(name)),
             _ => false,

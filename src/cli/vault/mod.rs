@@ -124,6 +124,8 @@ impl Command {
 
 impl CheckpointArguments {
     fn run(self, vault: &Vault, context: &Context) -> Outcome {
+        // This process looks only once.
+        tree::allow_watching(false);
         let workspace = super::existing_folder(&self.cwd)?;
         let process = Process::inherited(workspace.clone());
         let analysis = self.command.as_deref().map(|command| {
