@@ -7,7 +7,8 @@
 #   scripts/wine.sh setup            only install the tools
 #
 # Wine has no git, so the whole run leaves out the tests that need it. It also leaves out the test that fills one
-# folder with 100,000 files, which Wine does not finish in 15 minutes.
+# folder with 100,000 files, which Wine does not finish in 15 minutes, and the breaker's test of moved folders, which
+# Wine reports under their old names.
 # The tools and the build go in SAFEKEEP_WINE_DIR. The build links MinGW's C runtime, so it is not one to ship.
 set -euo pipefail
 
@@ -130,6 +131,6 @@ export CC_x86_64_pc_windows_msvc=x86_64-w64-mingw32-gcc AR_x86_64_pc_windows_msv
 case "${1:-}" in
   setup) ;;
   addon) smoke_test ;;
-  '') cargo test --locked --workspace --target $target --no-fail-fast -- --skip git:: --skip rewind_property --skip a_hundred_thousand && smoke_test ;;
+  '') cargo test --locked --workspace --target $target --no-fail-fast -- --skip git:: --skip rewind_property --skip a_hundred_thousand --skip after_random_moves && smoke_test ;;
   *) cargo test --locked --workspace --target $target "$@" ;;
 esac

@@ -79,8 +79,12 @@ impl World<'_> {
         if name.is_empty() {
             return Place { path: process.cwd.clone(), kind: Kind::Unreachable };
         }
-        // Git Bash provides these. Any other `/dev/x` is left alone, since many keep their projects in `C:\dev`.
-        if cfg!(windows) && name.strip_prefix("/dev/").is_some_and(super::change::is_stream) {
+        // Git Bash provides streams, and disks such as `sdb1`. Any other `/dev/x` is left alone, since many keep
+        // their projects in `C:\dev`.
+        let is_disk =
+            |name: &str| matches!(name.trim_end_matches(char::is_numeric).as_bytes(), [b's', b'd', b'a'..=b'j']);
+        let is_provided = |name: &str| super::change::is_stream(name) || is_disk(name);
+        if cfg!(windows) && name.strip_prefix("/dev/").is_some_and(is_provided) {
             return Place { path: name.into(), kind: Kind::Special };
         }
         // An unknown beginning could make the path absolute.
