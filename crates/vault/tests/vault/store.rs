@@ -172,6 +172,8 @@ fn a_linked_file_that_was_written_through_is_never_given_back() {
     }
 }
 
+/// Wine keeps a removed file's name for as long as the file is open.
+#[cfg(unix)]
 #[test]
 fn a_linked_file_comes_back_with_all_that_was_appended_to_it() {
     for (size, is_after_receipt) in [(100, false), (3 << 20, false), (100, true), (3 << 20, true)] {
